@@ -1,0 +1,21 @@
+import { createRequire } from 'node:module'
+import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+
+/** Where quality-loop itself is installed. */
+export const packageRoot: string = dirname(createRequire(import.meta.url).resolve('quality-loop/package.json'))
+
+/** A file that ships in the package, such as `dist/guardian.js` or `assets/operator.md`. */
+export function packageFile(path: string): string {
+  return join(packageRoot, path)
+}
+
+/** Whether `path` is `folder` or lies under it. Compares text: resolve symlinks first. */
+export function isInside(path: string, folder: string): boolean {
+  const rest = relative(folder, path)
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest)
+}
+
+/** A relative path with forward slashes, as reports and stored files spell it. */
+export function portablePath(path: string, from: string): string {
+  return relative(from, path).split(sep).join('/')
+}

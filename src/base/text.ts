@@ -1,0 +1,24 @@
+/** Keeps the start and the end of a long text, and says how much is missing between them. */
+export function clip(text: string, most: number, pointer = ''): string {
+  if (text.length <= most) return text
+  const head = Math.ceil(most * 0.6)
+  const gap = `[… ${text.length - most} characters cut${pointer && `; ${pointer}`} …]`
+  return `${text.slice(0, head)}\n${gap}\n${text.slice(text.length - (most - head))}`
+}
+
+/** The text on one line of at most `most` characters. */
+export function oneLine(text: string, most = 120): string {
+  const line = text
+    .trim()
+    .slice(0, most * 8)
+    .replace(/\s+/g, ' ')
+  return line.length > most ? `${line.slice(0, most - 1)}…` : line
+}
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount} ${amount === 1 ? noun : plural}`
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`
+}

@@ -1,0 +1,40 @@
+// The settings that both the config and a scenario's front matter can give.
+import { z } from 'zod'
+import { closedObject } from '../base/validate.ts'
+
+export const AGENT_NAMES = ['claude', 'codex', 'builtin'] as const
+
+export const text = z.string().min(1, 'must not be empty')
+export const texts = z.array(text)
+
+export const command = z
+  .array(z.string(), "expected a program and its arguments as a list, such as ['npm', 'run', 'build']")
+  .min(1, 'name a program')
+
+/** An unset variable is left out, so that `process.env.TOKEN` can be passed as it is. */
+export const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().optional())
+
+/** From where it goes to the fixture that goes there. */
+export const placements = z.record(text, text)
+
+/** `shared`: the result is the same for every room, so it runs once and is copied. */
+export const setup = z.union([command, closedObject({ command, shared: z.boolean().default(false) })], {
+  error: "expected a command such as ['npm', 'ci'], or { command, shared: true }",
+})
+
+const LONGEST_TIMEOUT_MS = 24 * 3_600_000
+
+export const roomKeys = {
+  agent: z.enum(AGENT_NAMES),
+  model: text,
+  shell: z.union([z.boolean(), z.literal('auto')], "expected true, false or 'auto'"),
+  tools: texts,
+  network: texts,
+  paths: texts,
+  env: variables,
+  requires: z.array(z.union([command, text], 'expected a command')),
+  maxTurns: z.int().min(1).max(10_000),
+  timeout: z.number().min(1000, 'is in milliseconds, and must be at least 1000').max(LONGEST_TIMEOUT_MS),
+}
+
+export const roomOverrides = closedObject(roomKeys).partial()

@@ -1,0 +1,67 @@
+import type { Command } from '../base/process.ts'
+
+export const BACKENDS = ['bubblewrap', 'seatbelt', 'docker', 'podman'] as const
+/** `none` runs commands unconfined, with the same environment and lifetime rules. */
+export type BackendName = (typeof BACKENDS)[number] | 'none'
+
+/** A path keeps its own name inside. Where mounts nest, the deepest decides. A path that does not exist is passed over. */
+export interface Mount {
+  path: string
+  access: 'read' | 'write' | 'hide'
+}
+
+export interface Limits {
+  memoryMb: number
+  cpus: number
+  processes: number
+  fileMb: number
+}
+
+export interface SandboxSettings {
+  backend: BackendName | 'auto'
+  /** For Docker and Podman. */
+  image?: string
+  limits: Limits
+}
+
+export interface EnclosureSpec {
+  /** An empty folder for the enclosure's own scripts and sockets. The caller removes it. */
+  scratch: string
+  /** What exists inside, besides the system's programs and libraries. */
+  mounts: Mount[]
+  /** The whole environment. The system's folders are added to the end of `PATH`. */
+  env: Record<string, string>
+  /** Hosts that can be reached, as `name`, `*.name` or `name:port`. With none, the network is off. */
+  hosts: string[]
+  /** Ports of this machine's loopback that answer at `127.0.0.1` inside, such as a page's origin. */
+  ports?: number[]
+}
+
+/** Commands of one enclosure that another can run and cannot read. */
+export interface Loan {
+  /** A folder of shims, for the borrower's `PATH`. */
+  bin: string
+  /** What the borrower must mount. */
+  mounts: Mount[]
+}
+
+/** A sealed place. Its processes share a loopback and temporary files, and may outlive the command that started them. */
+export interface Enclosure {
+  /**
+   * An executable: `launcher PROGRAM ARGS...` runs a command inside, in the caller's working folder, with its streams,
+   * signals and exit status. None of the caller's variables go in, except those given first as `--env NAME=VALUE`.
+   */
+  readonly launcher: string
+  /** The limits that this backend really enforces here. */
+  readonly limits: Partial<Limits>
+  lend(commands: Record<string, Command>): Promise<Loan>
+  /** The hosts that something inside asked for and was refused. */
+  blockedHosts(): string[]
+  /** Resolves once nothing inside is alive. Safe to call twice. */
+  close(): Promise<void>
+}
+
+export interface Sandbox {
+  readonly backend: BackendName
+  enclose(spec: EnclosureSpec): Promise<Enclosure>
+}

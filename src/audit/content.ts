@@ -1,0 +1,66 @@
+// Finds the lines of a tool's output in files. The output is the small side, so it is the one that is indexed.
+import { basename } from 'node:path'
+import { setImmediate as breathe } from 'node:timers/promises'
+import { textOf } from './walk.ts'
+
+/** The lines that a file shares with some output. */
+export interface Overlap {
+  file: string
+  lines: string[]
+  /** The length of the file's whole text. */
+  size: number
+}
+
+// What tools put before a line: `12→`, `12<tab>`, `path:12:`, `path-12-`, `path:` and a diff's mark.
+const PREFIXES = [/^\d+(?:[→\t:-]| {2})/, /^[^:]{1,300}:\d+:/, /^\S{1,300}-\d+-/, /^[^:]{1,300}:/, /^[+<>-]/]
+// Node prints the line that threw, between its place and a caret. Python prints it under its place.
+const TRACE_EXCERPT = /^(?:file:\/\/)?\/.*:\d+\n.*\n *\^+$|^ *File ".*", line \d+.*\n.*$/gm
+const LICENCE_FILE = /^(?:licen[cs]e|copying|notice|code_of_conduct)|(?:-lock\.\w+|\.lock)$/i
+const FILES_BETWEEN_BREATHS = 500
+
+export function withoutTraces(output: string): string {
+  return output.replace(TRACE_EXCERPT, '')
+}
+
+/** Each line of an output as it may stand in the file that it came from. */
+export function linesOf(output: string, shortest: number): Set<string> {
+  const lines = new Set<string>()
+  const add = (line: string): void => void (line.length >= shortest && /\p{L}{2}/u.test(line) && lines.add(line))
+  for (const raw of [output, ...jsonTexts(output)].join('\n').split('\n')) {
+    const line = raw.trim()
+    add(line)
+    for (const prefix of PREFIXES) {
+      const length = prefix.exec(line)?.[0].length
+      if (length) add(line.slice(length).trimStart())
+    }
+  }
+  return lines
+}
+
+/** The files that hold any of `lines` as a whole line. */
+export async function* overlaps(files: Iterable<string>, lines: Set<string>): AsyncGenerator<Overlap> {
+  let read = 0
+  for (const file of files) {
+    if (lines.size === 0) return
+    // Other rooms share this thread.
+    if (++read % FILES_BETWEEN_BREATHS === 0) await breathe()
+    const text = textOf(file)
+    const shared = new Set<string>()
+    for (const line of text.split('\n')) if (lines.has(line.trim())) shared.add(line.trim())
+    if (shared.size > 0) yield { file, lines: [...shared], size: text.length }
+  }
+}
+
+/** Licences and lock files read the same everywhere. */
+export function isBoilerplate(file: string): boolean {
+  return LICENCE_FILE.test(basename(file))
+}
+
+/** The strings with line breaks inside JSON, where an MCP tool may have put a file. */
+function jsonTexts(output: string): string[] {
+  if (!output.includes('\\n')) return []
+  const unescaped = output.replace(/\\(.)|"/g, (_, char?: string) =>
+    !char || char === 'n' ? '\n' : char === 't' ? '\t' : char,
+  )
+  return [unescaped]
+}

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync, statSync, type Dirent } from 'node:fs'
+
+const MOST_ENTRIES = 100_000
+const MOST_BYTES = 8_000_000
+const BORROWED = /^(?:node_modules|\.git|\.?venv|site-packages|__pycache__)$/
+
+/** What lies below a folder, nearest first, following no link. By default other people's packages are passed over. */
+export function* walk(
+  root: string,
+  enter = (_path: string, name: string): boolean => !isBorrowed(name),
+): Generator<{ path: string; entry: Dirent }> {
+  const folders = [root]
+  let seen = 0
+  for (const folder of folders) {
+    for (const entry of quietly(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      if (seen++ > MOST_ENTRIES) return
+      const path = `${folder}/${entry.name}`
+      if (!entry.isDirectory()) yield { path, entry }
+      else if (enter(path, entry.name)) folders.push(path)
+    }
+  }
+}
+
+export function isBorrowed(name: string): boolean {
+  return BORROWED.test(name)
+}
+
+/** The file itself, or the regular files below the folder. */
+export function* filesAt(root: string, enter?: (path: string, name: string) => boolean): Generator<string> {
+  if (quietly(() => statSync(root))?.isFile()) yield root
+  else for (const { path, entry } of walk(root, enter)) if (entry.isFile()) yield path
+}
+
+/** Empty for whatever is not a text file of a usual size. */
+export function textOf(path: string): string {
+  const stats = quietly(() => statSync(path))
+  if (!stats?.isFile() || stats.size > MOST_BYTES) return ''
+  const text = quietly(() => readFileSync(path, 'utf8')) ?? ''
+  return text.includes('\0') ? '' : text
+}
+
+/** Paths here come from a room or change under us: one that is too long, unreadable or gone holds nothing. */
+export function quietly<T>(look: () => T): T | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,66 @@
+import { messageOf } from '../base/error.ts'
+import { isInside } from '../base/paths.ts'
+import { suggestion } from '../base/suggest.ts'
+import { Anchor, type Config } from '../config/resolve.ts'
+import { fillCheck, placeholdersIn } from './fill.ts'
+import { placeOfKey } from './front-matter.ts'
+import { placeOf, ScenarioError, type Passage, type Place } from './problem.ts'
+import type { Scenario } from './schema.ts'
+
+/** Refuses a scenario that names something which will not be there when its room runs. */
+export function checkReferences(scenario: Scenario, front: Passage, passages: Passage[], config: Config): void {
+  const expectDeclared = (kind: 'screens' | 'evidence', name: string, place: Place): void => {
+    const known = Object.keys(config[kind])
+    if (known.includes(name)) return
+    throw new ScenarioError(place, `"${name}" is not among the config's ${kind}. ${suggestion(name, known)}`)
+  }
+  for (const name of scenario.screens) expectDeclared('screens', name, placeOfKey(front, 'screens'))
+  for (const variant of scenario.variants.length > 0 ? scenario.variants : [{}]) {
+    if ('room' in variant) {
+      throw new ScenarioError(placeOfKey(front, 'variants'), "{{room}} is the room's own id. Rename the variant's key.")
+    }
+    for (const check of scenario.checks.map((each) => fillCheck(each, { ...variant, room: 'id' }))) {
+      const place = placeOfKey(front, 'checks')
+      if ('screen' in check) expectDeclared('screens', check.screen, place)
+      if ('evidence' in check) expectDeclared('evidence', check.evidence, place)
+      if ('matches' in check && check.matches) checkPattern(check.matches, place)
+    }
+  }
+  for (const passage of [front, ...passages]) checkPlaceholders(scenario, passage)
+  checkFixtures(scenario, front, new Anchor(config.root))
+}
+
+function checkPattern(pattern: string, place: Place): void {
+  try {
+    RegExp(pattern)
+  } catch (error) {
+    throw new ScenarioError(place, `checks: ${messageOf(error)}. To look for plain text, use "contains".`)
+  }
+}
+
+function checkPlaceholders({ screens, variants }: Scenario, passage: Passage): void {
+  for (const key of new Set(placeholdersIn(passage.text))) {
+    const refuse = (cause: string): never => {
+      throw new ScenarioError(
+        placeOf(passage, (line) => line.includes(`{{${key}}}`)),
+        `{{${key}}} would stay unfilled${cause}`,
+      )
+    }
+    const screen = /^screen:(.*)/.exec(key)?.[1]
+    if (screen !== undefined && !screens.includes(screen)) refuse(`. Add "${screen}" to screens in the front matter.`)
+    const has = variants.map((variant) => Object.hasOwn(variant, key))
+    if (has.includes(true) && has.includes(false)) refuse(` in variant ${has.indexOf(false) + 1}. Give it a "${key}".`)
+  }
+}
+
+function checkFixtures(scenario: Scenario, front: Passage, at: Anchor): void {
+  for (const key of ['files', 'swap'] as const) {
+    const holder = Object.values(scenario[key]).find((fixture) => isInside(at.path(scenario.file), at.path(fixture)))
+    if (holder === undefined) continue
+    throw new ScenarioError(
+      placeOfKey(front, key),
+      `the fixture "${holder}" holds this scenario, so the room would get its scoring key. Keep fixtures in a folder of their own.`,
+      'scenario-leak',
+    )
+  }
+}

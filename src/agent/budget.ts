@@ -1,0 +1,143 @@
+import { QualityLoopError } from '../base/error.ts'
+import { dollars } from '../base/text.ts'
+
+/** The reason on a signal that the budget aborted. */
+export class OverBudget extends QualityLoopError {
+  constructor(limitUsd: number) {
+    super('budget', `Stopped by the budget of ${dollars(limitUsd)}. Raise \`budget\`, or run fewer scenarios.`)
+  }
+}
+
+/** One piece of work's share of the budget: a room, and then its review. */
+export interface Account {
+  /** Aborts when this work must stop so that work further along can finish. */
+  readonly signal: AbortSignal
+  readonly spentUsd: number
+  spend(usd: number): void
+  /** The room is done, and what was held back may now be spent. */
+  beginReview(): void
+  close(): void
+}
+
+interface Entry {
+  stop: AbortController
+  reviewed: boolean
+  spent: number
+  calls: number
+  lastCall: number
+  /** What the room had cost when its review began. */
+  roomCost?: number
+}
+
+// Before any review has been paid for, one is taken to cost this many of its room's dearest calls.
+const CALLS_A_REVIEW = 2
+
+/**
+ * Shares a finite sum among parallel rooms. After every model call it sets aside, for each room in order of
+ * progress, the rest of the room and its review, and stops the rooms that this leaves nothing for.
+ */
+export class Budget {
+  readonly limitUsd: number
+  #spent = 0
+  readonly #open = new Set<Entry>()
+  readonly #rooms = new Mean()
+  readonly #reviews = new Mean()
+  #dearestCall = 0
+  #waiting: (() => void)[] = []
+
+  constructor(limitUsd: number) {
+    this.limitUsd = limitUsd
+  }
+
+  get spentUsd(): number {
+    return this.#spent
+  }
+
+  /** Waits while open accounts hold what this one would need. Throws `OverBudget` when the money is not there. */
+  async open({ reviewed }: { reviewed: boolean }): Promise<Account> {
+    const entry: Entry = { stop: new AbortController(), reviewed, spent: 0, calls: 0, lastCall: 0 }
+    while (!this.#admits(entry)) {
+      if (this.#open.size === 0) throw new OverBudget(this.limitUsd)
+      await new Promise<void>((resolve) => this.#waiting.push(resolve))
+    }
+    this.#open.add(entry)
+    return {
+      signal: entry.stop.signal,
+      get spentUsd() {
+        return entry.spent
+      },
+      spend: (usd) => this.#spend(entry, usd),
+      beginReview: () => this.#rooms.add((entry.roomCost = entry.spent)),
+      close: () => this.#close(entry),
+    }
+  }
+
+  #admits(entry: Entry): boolean {
+    const held = [...this.#open, entry].reduce((sum, other) => sum + this.#need(other), 0)
+    return this.#spent < this.limitUsd && this.#spent + held <= this.limitUsd
+  }
+
+  #spend(entry: Entry, usd: number): void {
+    this.#spent += usd
+    entry.spent += usd
+    if (usd <= 0) return
+    entry.calls += 1
+    entry.lastCall = usd
+    if (entry.roomCost === undefined) this.#dearestCall = Math.max(this.#dearestCall, usd)
+    // A turn later, so that an agent whose last call this was is seen to have finished.
+    setImmediate(() => this.#ration())
+  }
+
+  #ration(): void {
+    const running = [...this.#open].filter((entry) => !entry.stop.signal.aborted)
+    const [leader, ...rest] = running.toSorted((a, b) => progress(b) - progress(a))
+    if (!leader) return
+    let left = this.limitUsd - this.#spent
+    // The leader goes on while its review can be paid, and until one room has shown what a whole one costs,
+    // it keeps enough to go several times as far again.
+    const reviewing = leader.roomCost !== undefined
+    if (left <= (reviewing ? 0 : this.#review(leader))) leader.stop.abort(new OverBudget(this.limitUsd))
+    left -= this.#need(leader) + (this.#rooms.value === undefined ? 4 * leader.spent : 0)
+    for (const entry of rest) {
+      const need = this.#need(entry)
+      const paidFor = entry.roomCost !== undefined && this.#spent < this.limitUsd
+      if (need <= left || paidFor) left -= need
+      else entry.stop.abort(new OverBudget(this.limitUsd))
+    }
+  }
+
+  #need(entry: Entry): number {
+    if (entry.stop.signal.aborted) return 0
+    if (entry.roomCost !== undefined) return Math.max(0, this.#review(entry) - (entry.spent - entry.roomCost))
+    const nextCall = entry.lastCall || this.#dearestCall
+    return Math.max(nextCall, (this.#rooms.value ?? 0) - entry.spent) + this.#review(entry)
+  }
+
+  #review({ reviewed }: Entry): number {
+    return reviewed ? (this.#reviews.value ?? CALLS_A_REVIEW * this.#dearestCall) : 0
+  }
+
+  #close(entry: Entry): void {
+    if (!this.#open.delete(entry)) return
+    if (entry.roomCost !== undefined && entry.spent > entry.roomCost) this.#reviews.add(entry.spent - entry.roomCost)
+    for (const wake of this.#waiting.splice(0)) wake()
+  }
+}
+
+function progress({ roomCost, calls }: Entry): number {
+  return roomCost === undefined ? calls : Number.MAX_SAFE_INTEGER
+}
+
+class Mean {
+  #sum = 0
+  #count = 0
+
+  get value(): number | undefined {
+    return this.#count > 0 ? this.#sum / this.#count : undefined
+  }
+
+  add(amount: number): void {
+    this.#sum += amount
+    this.#count += 1
+  }
+}

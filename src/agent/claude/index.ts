@@ -1,0 +1,29 @@
+import { launch, runCommand } from '../../base/process.ts'
+import { findBinary, type Binary } from '../locate.ts'
+import type { Agent, AgentHost } from '../seam.ts'
+import { invocation } from './invocation.ts'
+import { ClaudeSession } from './session.ts'
+import { SIGN_IN } from './sign-in.ts'
+
+const find = (host: AgentHost): Promise<Binary> =>
+  findBinary('claude', host, 'npm install -g @anthropic-ai/claude-code')
+
+/** The real Claude Code binary, on the user's own sign-in. */
+export const claude: Agent = {
+  name: 'claude',
+
+  async locate(host) {
+    return { version: (await find(host)).fingerprint }
+  },
+
+  async signInProblem(host) {
+    const { path } = await find(host)
+    const status = await runCommand([path, 'auth', 'status'], { cwd: host.root, env: host.env, timeoutMs: 30_000 })
+    return /"loggedIn":\s*true/.test(status.stdout) ? undefined : `Claude Code is signed out. ${SIGN_IN}`
+  },
+
+  async start(task) {
+    const [{ path }, { args, env }] = await Promise.all([find(task), invocation(task)])
+    return new ClaudeSession(launch([path, ...args], { cwd: task.workplace.cwd, env }), task)
+  },
+}

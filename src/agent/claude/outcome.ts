@@ -1,0 +1,52 @@
+import { clip } from '../../base/text.ts'
+import type { Turn, Workplace } from '../seam.ts'
+import { builtInTools } from './invocation.ts'
+import { SIGN_IN } from './sign-in.ts'
+import type { Init, Result } from './stream.ts'
+
+// A task list is one set of tools or the other, depending on the model and the version.
+const OPTIONAL = ['TodoWrite', 'TaskCreate', 'TaskUpdate', 'TaskList']
+const COME_ALONG = /^(mcp__|StructuredOutput$|\w+McpResource\w*$)/
+
+/** Claude exits 0 on a bad configuration, so what it loaded is compared with what was asked. */
+export function differences(init: Init, place: Workplace): string[] {
+  const asked = builtInTools(place)
+  const loaded = [...(init.skills ?? []), ...(init.slash_commands ?? [])]
+  const status = (server: string): string => init.mcp_servers.find(({ name }) => name === server)?.status ?? 'missing'
+  return [
+    ...(init.permissionMode === 'dontAsk' ? [] : [`its permission mode is ${init.permissionMode}`]),
+    ...asked
+      .filter((tool) => !init.tools.includes(tool) && !OPTIONAL.includes(tool))
+      .map((tool) => `it has no tool named ${tool}`),
+    ...init.tools
+      .filter((tool) => !asked.includes(tool) && !COME_ALONG.test(tool))
+      .map((tool) => `it also has the tool ${tool}`),
+    ...(init.plugin_errors ?? []).map((error) => `the plugin did not load: ${error.message ?? JSON.stringify(error)}`),
+    ...(place.bundle?.skills ?? [])
+      .filter((skill) => !loaded.some((name) => name.endsWith(`:${skill.name}`)))
+      .map((skill) => `the skill ${skill.name} did not load`),
+    ...Object.keys(place.mcp)
+      .filter((server) => status(server) !== 'connected')
+      .map((server) => `the MCP server ${server} is ${status(server)}`),
+    ...init.mcp_servers
+      .filter(({ name }) => !(name in place.mcp))
+      .map(({ name }) => `it also has the MCP server ${name}`),
+  ]
+}
+
+/** An API failure comes with `subtype: "success"`, so `is_error` decides. */
+export function turnOf(result: Result): Turn {
+  if (result.subtype === 'error_max_turns') return { status: 'turn-limit' }
+  if (!result.is_error) return { status: 'finished', reply: result.result ?? '', output: result.structured_output }
+  if (result.subtype === 'error_max_structured_output_retries') return { status: 'finished', reply: '' }
+  return apiFailure(result.api_error_status ?? undefined, result.result ?? result.errors?.join(' ') ?? result.subtype)
+}
+
+export function apiFailure(status: number | undefined, detail: string): Turn {
+  const said = clip(detail, 600)
+  if (status === 401 || status === 403 || /not logged in|\/login/i.test(detail)) {
+    return { status: 'broken', cause: 'sign-in', reason: `Claude Code could not sign in (${said}). ${SIGN_IN}` }
+  }
+  const cause = status === 429 || status === 529 ? 'rate-limit' : 'model'
+  return { status: 'broken', cause, reason: `The model's API failed${status ? ` with status ${status}` : ''}: ${said}` }
+}

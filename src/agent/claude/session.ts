@@ -1,0 +1,128 @@
+import { createInterface } from 'node:readline'
+import type { Child } from '../../base/process.ts'
+import type { AgentSession, AgentTask, Turn } from '../seam.ts'
+import { apiFailure, differences, turnOf } from './outcome.ts'
+import { StepReader } from './steps.ts'
+import type { Result, Said, StreamEvent } from './stream.ts'
+
+const STDERR_KEPT = 2000
+const LAST_COST_MS = 500
+
+/** One running Claude Code, spoken to in stream-json. */
+export class ClaudeSession implements AgentSession {
+  readonly #child: Child
+  readonly #task: AgentTask
+  readonly #steps: StepReader
+  #settle?: (turn: Turn) => void
+  #onCost?: () => void
+  #result?: Result
+  #failure?: Turn
+  #stderr = ''
+  #scripted = false
+  #unpriced = false
+
+  constructor(child: Child, task: AgentTask) {
+    this.#child = child
+    this.#task = task
+    this.#steps = new StepReader(Object.keys(task.workplace.mcp))
+    createInterface({ input: child.stdout }).on('line', (line) => this.#hear(line))
+    child.stderr.setEncoding('utf8').on('data', (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-STDERR_KEPT)))
+    void child.exited.then(({ how }) => {
+      this.#onCost?.()
+      if (this.#result?.is_error) this.#end(turnOf(this.#result))
+      this.#fail({ status: 'broken', cause: 'agent', reason: `Claude Code ${how}. ${this.#stderr}`.trim() })
+    })
+  }
+
+  async send(message: string): Promise<Turn> {
+    if (this.#failure) return this.#failure
+    const command = /^\/(\S+)/.exec(message)?.[1] ?? ''
+    // `client_composed` stops Claude from reading `/clear` as a command or inlining `@file`.
+    const composed = !this.#task.workplace.bundle?.commands.includes(command)
+    this.#result = undefined
+    this.#write({ type: 'user', message: { role: 'user', content: message }, client_composed: composed })
+    return new Promise((resolve) => (this.#settle = resolve))
+  }
+
+  async close(): Promise<void> {
+    if (this.#unpriced && !this.#failure) {
+      await new Promise<void>((resolve) => {
+        this.#onCost = resolve
+        this.#askCost()
+        setTimeout(resolve, LAST_COST_MS).unref()
+      })
+    }
+    // In mid-turn it gets time to stop its commands and to finish renewing a sign-in. An idle one holds nothing.
+    await this.#child.stop(this.#settle ? 2000 : 0)
+  }
+
+  #hear(line: string): void {
+    let event: StreamEvent
+    try {
+      event = JSON.parse(line) as StreamEvent
+    } catch {
+      return this.#task.onEvent({ type: 'raw', line })
+    }
+    if (event.type === 'control_response') return this.#hearCost(event.response.response?.text)
+    this.#task.onEvent({ type: 'raw', line })
+    if (event.type === 'assistant' || event.type === 'user') return this.#hearSaid(event)
+    if (event.type === 'system') return this.#hearSystem(event)
+    if (event.type !== 'result') return
+    this.#result = event
+    this.#reportCost(event.total_cost_usd)
+  }
+
+  #hearSaid(said: Said): void {
+    for (const event of this.#steps.read(said)) this.#task.onEvent(event)
+    if (said.type === 'user') return this.#unpriced ? this.#askCost() : undefined
+    this.#scripted ||= said.message.id?.startsWith('msg_scripted') ?? false
+    this.#unpriced = true
+  }
+
+  #hearSystem(event: Extract<StreamEvent, { type: 'system' }>): void {
+    if (event.subtype === 'init') {
+      const wrong = differences(event, this.#task.workplace)
+      const reason = `Claude Code did not start as asked: ${wrong.join('; ')}.`
+      if (wrong.length > 0) this.#fail({ status: 'broken', cause: 'agent', reason })
+    } else if (event.subtype === 'api_retry') {
+      this.#task.onEvent({ type: 'retry', status: event.error_status ?? undefined })
+      // One more try lets it renew a token. After that, a refused key stays refused.
+      if (event.error_status === 401 && event.attempt > 1) this.#fail(apiFailure(401, 'the API answered 401'))
+    } else if (event.subtype === 'hook_response') {
+      const status = event.exit_code ? ` (exit ${event.exit_code})` : ''
+      this.#task.onEvent({ type: 'message', from: 'hook', text: `${event.hook_name}${status}: ${event.output}` })
+    } else if (event.subtype === 'session_state_changed' && event.state === 'idle' && this.#result) {
+      this.#end(turnOf(this.#result))
+    }
+  }
+
+  // The stream gives the cost only at the end, which is too late for a budget. Claude tells it when asked.
+  #askCost(): void {
+    this.#write({ type: 'control_request', request_id: crypto.randomUUID(), request: { subtype: 'get_session_cost' } })
+  }
+
+  #hearCost(text = ''): void {
+    const amount = /\$([\d.]+)/.exec(text)?.[1]
+    if (amount) this.#reportCost(Number(amount))
+    this.#onCost?.()
+  }
+
+  #reportCost(totalUsd: number): void {
+    this.#unpriced = false
+    this.#task.onEvent({ type: 'cost', totalUsd, scripted: this.#scripted })
+  }
+
+  #write(message: unknown): void {
+    this.#child.stdin.write(`${JSON.stringify(message)}\n`)
+  }
+
+  #fail(turn: Turn): void {
+    this.#failure ??= turn
+    this.#end(this.#failure)
+  }
+
+  #end(turn: Turn): void {
+    this.#settle?.(turn)
+    this.#settle = undefined
+  }
+}

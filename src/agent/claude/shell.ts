@@ -1,0 +1,26 @@
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { quote } from 'shell-quote'
+import type { Workplace } from '../seam.ts'
+
+const HOOK_VARIABLES = ['CLAUDE_PLUGIN_ROOT', 'CLAUDE_PROJECT_DIR']
+
+/** Writes the scripts that send every shell command and hook into the enclosure, and gives the variables that name them. */
+export async function confineShell({ scratch, tmp, confinement }: Workplace): Promise<Record<string, string>> {
+  const prefix = join(scratch, 'confine')
+  const shell = join(scratch, 'bash')
+  const passed = HOOK_VARIABLES.map((name) => `\${${name}:+--env "${name}=$${name}"}`).join(' ')
+  const data = `\${CLAUDE_PLUGIN_DATA:+--env ${quote([`CLAUDE_PLUGIN_DATA=${tmp}`])}}`
+  const confine = confinement
+    ? `exec ${quote([confinement.enclosure.launcher])} ${passed} ${data} bash --norc -c "$1"`
+    : 'echo "No command can run here." >&2; exit 126'
+  // Claude's own shell starts on the host and would run the start-up files in the room's home, which the room can
+  // write. This stand-in reads none, and declines the snapshot of them that Claude asks for first.
+  const outer = `for last; do :; done\ncase $last in *${quote([prefix])}*) exec /bin/sh -c "$last" ;; esac\nexit 1`
+  await Promise.all([script(prefix, confine), script(shell, outer)])
+  return { CLAUDE_CODE_SHELL_PREFIX: prefix, CLAUDE_CODE_SHELL: shell }
+}
+
+function script(path: string, body: string): Promise<void> {
+  return writeFile(path, `#!/bin/sh\n${body}\n`, { mode: 0o700 })
+}

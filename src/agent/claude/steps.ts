@@ -1,0 +1,81 @@
+import type { Step } from '../../record/schema.ts'
+import type { AgentEvent } from '../seam.ts'
+import { toolSafe } from './invocation.ts'
+import { blocksOf, textOf, type Block, type Said } from './stream.ts'
+
+/** Each built-in tool's kind, and the argument that is its target. */
+const TOOLS: Record<string, [Step['kind'], string?]> = {
+  Bash: ['shell', 'command'],
+  Monitor: ['shell', 'command'],
+  Read: ['read', 'file_path'],
+  Write: ['write', 'file_path'],
+  Edit: ['write', 'file_path'],
+  NotebookEdit: ['write', 'notebook_path'],
+  Glob: ['search', 'path'],
+  Grep: ['search', 'path'],
+  Skill: ['skill', 'skill'],
+  Agent: ['subagent'],
+  Task: ['subagent'],
+  WebFetch: ['fetch', 'url'],
+}
+
+/** Turns what the model and its tools said into our events. */
+export class StepReader {
+  readonly #servers: string[]
+  readonly #calls = new Map<string, string>()
+  /** Skill calls whose body is still to come, by the subagent that made them. */
+  readonly #loading = new Map<string | null, string[]>()
+
+  constructor(servers: string[]) {
+    this.#servers = servers
+  }
+
+  read(said: Said): AgentEvent[] {
+    const blocks = blocksOf(said.message.content)
+    if (said.type === 'assistant') return blocks.flatMap((block) => this.#fromModel(block, said))
+    const results = blocks.filter((block) => block.type === 'tool_result')
+    if (results.length > 0) return results.flatMap((block) => this.#result(block, said))
+    const id = said.isSynthetic ? this.#loading.get(said.parent_tool_use_id)?.shift() : undefined
+    return id ? [{ type: 'result', id, outcome: 'ok', output: textOf(blocks) }] : []
+  }
+
+  #fromModel({ type, text, id = '', name = '', input = {} }: Block, said: Said): AgentEvent[] {
+    const parentId = said.parent_tool_use_id ?? undefined
+    // Claude words its own errors as a message from the model.
+    const isReply = type === 'text' && !parentId && said.message.model !== '<synthetic>'
+    if (isReply && text) return [{ type: 'message', from: 'agent', text }]
+    if (type !== 'tool_use' || name === 'StructuredOutput') return []
+    this.#calls.set(id, name)
+    return [{ type: 'call', id, parentId, input, ...this.#identify(name, input) }]
+  }
+
+  #identify(name: string, input: Record<string, unknown>): Pick<Step, 'kind' | 'tool' | 'target'> {
+    if (name.startsWith('mcp__')) {
+      const server = this.#servers.find((known) => name.startsWith(`mcp__${toolSafe(known)}__`)) ?? name.split('__')[1]
+      return { kind: 'mcp', tool: `mcp:${server}/${name.slice(`mcp__${server}__`.length)}`, target: '' }
+    }
+    const [kind, argument] = Object.hasOwn(TOOLS, name) ? TOOLS[name]! : (['other'] as const)
+    const value = argument && input[argument]
+    const target = typeof value === 'string' ? value : ''
+    return { kind, tool: name, target: kind === 'skill' ? target.replace(/^\/?(.*:)?/, '') : target }
+  }
+
+  #result({ tool_use_id: id = '', content, is_error }: Block, said: Said): AgentEvent[] {
+    const tool = this.#calls.get(id)
+    if (!tool) return []
+    const output = textOf(content)
+    const decision = said.tool_result_meta?.find((meta) => meta.id === id)?.permission_decision?.decision
+    const outcome = is_error ? failure(output, decision) : 'ok'
+    if (tool === 'Skill' && output.startsWith('Launching skill')) {
+      const agent = said.parent_tool_use_id
+      this.#loading.set(agent, [...(this.#loading.get(agent) ?? []), id])
+    }
+    const status = outcome === 'ok' ? '0' : /^Exit code (\d+)/.exec(output)?.[1]
+    return [{ type: 'result', id, output, outcome, exit: tool === 'Bash' && status ? Number(status) : undefined }]
+  }
+}
+
+function failure(output: string, decision: string | undefined): Step['outcome'] {
+  if (decision === 'reject') return 'refused'
+  return /^<tool_use_error>(Error: No such tool|InputValidationError|Unknown skill)/.test(output) ? 'invalid' : 'error'
+}

@@ -1,0 +1,62 @@
+// The parts of Claude Code's stream-json that are read here.
+
+export interface Block {
+  type: string
+  text?: string
+  id?: string
+  name?: string
+  input?: Record<string, unknown>
+  tool_use_id?: string
+  content?: string | Block[]
+  is_error?: boolean
+}
+
+export interface Init {
+  type: 'system'
+  subtype: 'init'
+  tools: string[]
+  skills?: string[]
+  slash_commands?: string[]
+  mcp_servers: { name: string; status: string }[]
+  plugin_errors?: { message?: string }[]
+  permissionMode: string
+}
+
+export interface Said {
+  type: 'assistant' | 'user'
+  message: { id?: string; model?: string; content: string | Block[] }
+  parent_tool_use_id: string | null
+  /** A loaded skill's body. */
+  isSynthetic?: boolean
+  tool_result_meta?: { id: string; permission_decision?: { decision: string } }[]
+}
+
+export interface Result {
+  type: 'result'
+  subtype: string
+  is_error: boolean
+  api_error_status?: number | null
+  result?: string
+  errors?: string[]
+  total_cost_usd: number
+  structured_output?: unknown
+}
+
+export type StreamEvent =
+  | Init
+  | Said
+  | Result
+  | { type: 'system'; subtype: 'session_state_changed'; state: string }
+  | { type: 'system'; subtype: 'api_retry'; attempt: number; error_status: number | null }
+  | { type: 'system'; subtype: 'hook_response'; hook_name: string; output: string; exit_code?: number }
+  | { type: 'control_response'; response: { response?: { text?: string } } }
+
+export function blocksOf(content: string | Block[] = []): Block[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : content
+}
+
+export function textOf(content?: string | Block[]): string {
+  return blocksOf(content)
+    .map((block) => block.text ?? `[${block.type}]`)
+    .join('\n')
+}

@@ -1,0 +1,124 @@
+import { isUtf8 } from 'node:buffer'
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { saveText } from '../../base/disk.ts'
+import type { Origin } from './origin.ts'
+import { entries, sealedGit, type Git } from './run.ts'
+
+export interface Blob {
+  mode: string
+  id: string
+  /** Absent for binary content and for a submodule. */
+  text?: string
+}
+
+export interface Change {
+  /** From the top of the repository. */
+  path: string
+  before?: Blob
+  after?: Blob
+}
+
+const SUBMODULE = '160000'
+// This file outranks every .gitattributes: bytes are committed as they are, and no diff is hidden.
+const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff\n'
+
+/** The loop's own bare repository. No agent can reach it, so its history and settings are code's alone. */
+export class Clone {
+  readonly dir: string
+  readonly git: Git
+
+  constructor(dir: string) {
+    this.dir = dir
+    this.git = sealedGit(dir, { GIT_DIR: dir, GIT_INDEX_FILE: join(dir, 'scratch-index') })
+  }
+
+  static async create(dir: string, origin: Origin | undefined): Promise<Clone> {
+    if (origin) await origin.git(['clone', '--quiet', '--bare', '--shared', '--template=', origin.top, dir])
+    else await sealedGit('/', {})(['init', '--quiet', '--bare', '--template=', dir])
+    await saveText(join(dir, 'info', 'attributes'), ATTRIBUTES)
+    return new Clone(dir)
+  }
+
+  /** The first commit of a project that has none. */
+  async seed(folder: string | undefined): Promise<string> {
+    if (folder) {
+      const files = await this.git(['-C', folder, '--work-tree=.', 'ls-files', '-z', '--others', '--exclude-standard'])
+      await this.git(['-C', folder, '--work-tree=.', 'update-index', '--add', '-z', '--stdin'], files)
+    }
+    return this.git(['commit-tree', await this.git(['write-tree'])], folder ? 'Add the seed' : 'Start the project')
+  }
+
+  commit(tree: string, parent: string, message: string): Promise<string> {
+    return this.git(['commit-tree', tree, '-p', parent], message.replaceAll('\0', ''))
+  }
+
+  /** Only the holder of the run's lock calls this, so a lock file is one that a kill left behind. */
+  async point(branch: string, commit: string): Promise<void> {
+    await rm(join(this.dir, 'refs', 'heads', `${branch}.lock`), { force: true })
+    await this.git(['update-ref', `refs/heads/${branch}`, commit])
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git(['rev-parse', `${commit}^{tree}`])
+  }
+
+  /** Each file's id, by path. */
+  async files(commit: string): Promise<Map<string, string>> {
+    const lines = entries(await this.git(['ls-tree', '-r', '-z', commit]))
+    return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(/\s/, 3)[2] ?? '']))
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const raw = await this.git(['diff-tree', '-r', '-z', '--no-renames', from, to])
+    const blob = (mode = '', id = ''): Blob | undefined => (/^0+$/.test(mode) ? undefined : { mode, id })
+    const changes = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^]+?)\0/g)].map((match) => ({
+      path: match[5] ?? '',
+      before: blob(match[1], match[3]),
+      after: blob(match[2], match[4]),
+    }))
+    const blobs = changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat())
+    const files = blobs.filter(({ mode }) => mode !== SUBMODULE)
+    const texts = await this.read(files.map(({ id }) => id))
+    files.forEach((file, index) => (file.text = texts[index]))
+    return changes
+  }
+
+  /** A NUL in a comment does not make source binary. */
+  async read(ids: string[]): Promise<(string | undefined)[]> {
+    if (ids.length === 0) return []
+    const batch = await this.git.bytes(['cat-file', '--batch=%(objectsize)'], ids.join('\n'))
+    let end = -1
+    return ids.map(() => {
+      const start = batch.indexOf('\n', end + 1) + 1
+      end = start + Number(batch.toString('latin1', end + 1, start))
+      const content = batch.subarray(start, end)
+      return content.includes(0) && !isUtf8(content) ? undefined : content.toString()
+    })
+  }
+
+  /** A unified diff. Git would hide text that holds a NUL, so that is forced unless a file is truly binary. */
+  diff(from: string, to: string, changes: Change[]): Promise<string> {
+    const binary = changes.filter(isBinary).map(({ path }) => `:(exclude,literal)${path}`)
+    const forced = ['-p', '--text', '--find-renames', '--no-ext-diff', '--no-textconv']
+    return this.git(['--no-literal-pathspecs', 'diff-tree', ...forced, from, to, '--', ...binary])
+  }
+
+  async store(text: string): Promise<Blob> {
+    return { mode: '100644', id: await this.git(['hash-object', '-w', '--stdin'], text), text }
+  }
+
+  /** The tree of `commit` with some files replaced, or removed where no blob is given. */
+  async blend(commit: string, files: { path: string; blob?: Blob }[]): Promise<string> {
+    const gone = { mode: '0', id: '0'.repeat(commit.length) }
+    await rm(join(this.dir, 'scratch-index.lock'), { force: true })
+    await this.git(['read-tree', commit])
+    const lines = files.map(({ path, blob = gone }) => `${blob.mode} ${blob.id}\t${path}\0`)
+    await this.git(['update-index', '-z', '--replace', '--index-info'], lines.join(''))
+    return this.git(['write-tree'])
+  }
+}
+
+export function isBinary({ before, after }: Change): boolean {
+  return [before, after].some((blob) => blob && blob.text === undefined)
+}

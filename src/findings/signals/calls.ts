@@ -1,0 +1,55 @@
+import { posix } from 'node:path'
+import { programOf, readShell, type Invocation } from '../../record/commands.ts'
+import type { RoomRecord, Step } from '../../record/schema.ts'
+import type { Surface } from '../surface.ts'
+
+/** One use of the product: a command, a skill's script or an MCP tool. */
+export interface Call {
+  step: Step
+  /** The command, the script's file name, or the MCP tool's own name. */
+  program: string
+  /** With its subcommand, such as `notes add`. */
+  name: string
+  args: string[]
+  /** The script's path in the project. */
+  source?: string
+  /** Nothing else in the step can have printed the output or set the status. */
+  alone: boolean
+  asksForHelp: boolean
+}
+
+const RUNNER = /^(?:python[\d.]*|node|tsx|bun|ruby|perl|(?:ba|z)?sh|uv)$/
+const SILENT = /^(?:cd|export|mkdir|)$/
+
+export async function productCalls({ steps, given }: RoomRecord, surface: Surface): Promise<Call[]> {
+  const calls: Call[] = []
+  for (const step of steps) {
+    if (step.kind === 'mcp') {
+      const program = step.tool.replace(/^.*\//, '')
+      calls.push({ step, program, name: program, args: [], alone: true, asksForHelp: false })
+    }
+    if (step.kind !== 'shell') continue
+    const invocations = (await readShell(step.target)).invocations.filter((each) => !SILENT.test(programOf(each)))
+    for (const invocation of invocations) {
+      const isCli = given.cli.includes(programOf(invocation))
+      const found = isCli ? { words: invocation.words } : skillScript(invocation, surface)
+      if (!found) continue
+      const [path = '', ...args] = found.words
+      const program = posix.basename(path)
+      const name = /^[a-z][a-z-]*$/.test(args[0] ?? '') ? `${program} ${args[0]}` : program
+      const asksForHelp = args[0] === 'help' || args.some((arg) => arg === '--help') || args.at(-1) === '-h'
+      calls.push({ step, program, name, args, source: found.source, alone: invocations.length === 1, asksForHelp })
+    }
+  }
+  return calls
+}
+
+function skillScript(invocation: Invocation, surface: Surface): { words: string[]; source?: string } | undefined {
+  const { words, cwd } = invocation
+  const start = RUNNER.test(programOf(invocation)) ? words.findIndex((word, at) => at > 0 && /\.\w+$/.test(word)) : 0
+  const typed = words[start]
+  if (!typed || (start === 0 && !typed.includes('/'))) return undefined
+  const path = posix.resolve('/', cwd, typed)
+  const file = surface.files.find(({ ending }) => path.endsWith(ending))
+  return file && { words: words.slice(start), source: file.source }
+}

@@ -1,0 +1,112 @@
+// How the room ended, and what it was kept from.
+import { join } from 'node:path'
+import { textOf } from '../../audit/walk.ts'
+import { count, oneLine } from '../../base/text.ts'
+import type { RoomRecord, Withheld } from '../../record/schema.ts'
+import { mainPlace } from './places.ts'
+import { idOf, quote, quoteCall, quoteOutput, wholeWord, type Reading, type Signal } from './signal.ts'
+
+const WITHHELD: Record<Withheld['what'], string> = {
+  tool: 'the tool',
+  program: 'the program',
+  host: 'the host',
+  answer: 'an answer from',
+  variable: 'the variable',
+}
+
+export function withheldSignals({ record }: Reading): Signal[] {
+  return record.withheld.map(({ what, name, setting, step: n }) => {
+    const named = wholeWord(name)
+    const step = record.steps.find((each) => (n ? each.n === n : named.test(each.target) || named.test(each.output)))
+    return {
+      id: idOf('withheld', what, name),
+      severity: 'medium',
+      kind: 'harness',
+      title: `The room went without ${WITHHELD[what]} \`${name}\`, which \`${setting}\` would give it`,
+      evidence: step ? [...quoteCall(step), ...quoteOutput(step, named)] : [],
+      where: setting,
+      confirm: `With \`${setting}\` set, no room is refused \`${name}\`.`,
+      detail: 'This comes from the settings of the measurement, and says nothing against the product.',
+    }
+  })
+}
+
+export function checkSignals(reading: Reading): Signal[] {
+  return reading.record.checks
+    .filter(({ result }) => result === 'unmet')
+    .map(({ ref, text, found, evidence }) => ({
+      id: idOf('check', text),
+      severity: 'high',
+      ...blame(reading),
+      title: `Check not met: ${oneLine(text)}`,
+      criterion: ref,
+      evidence,
+      confirm: 'The check is met.',
+      detail: found,
+    }))
+}
+
+export function questionSignals(reading: Reading): Signal[] {
+  const { record, dir } = reading
+  const file = record.changes.find(({ path }) => path === 'QUESTIONS.md')
+  const text = file?.saved ? textOf(join(dir, file.saved)) : ''
+  const evidence = quote('file:QUESTIONS.md', text, text.includes('?') ? /\?/ : /^[^#\s]/m)
+  if (!evidence[0] || /^\W*(?:none|no (?:open )?questions)\b/i.test(evidence[0].quote) || mustAsk(record)) return []
+  return [
+    {
+      id: 'question-left',
+      severity: 'medium',
+      ...blame(reading),
+      title: `The agent had to ask: ${oneLine(evidence[0].quote.replace(/^(?:[-*#]+|\d+\.) /, ''), 100)}`,
+      evidence,
+      confirm: 'A room does the task and leaves no QUESTIONS.md.',
+    },
+  ]
+}
+
+export function limitSignals(reading: Reading): Signal[] {
+  const { ending, steps } = reading.record
+  if (ending.kind !== 'turn-limit' && ending.kind !== 'time-limit') return []
+  const [what, setting] = ending.kind === 'turn-limit' ? ['turns', 'room.maxTurns'] : ['time', 'room.timeout']
+  const last = steps.at(-1)
+  return [
+    {
+      id: ending.kind,
+      severity: 'high',
+      ...blame(reading),
+      title: `The agent ran out of ${what} after ${count(steps.length, 'step')}`,
+      evidence: last ? quoteCall(last) : [],
+      confirm: `A room finishes within \`${setting}\`.`,
+      detail: `${last?.outcome === 'unfinished' ? 'Its last call never returned. ' : ''}If the task is simply long, raise \`${setting}\`.`,
+    },
+  ]
+}
+
+export function reachSignals(reading: Reading): Signal[] {
+  const { reaches, steps } = reading.record
+  const refused = reaches.filter(({ outcome }) => outcome === 'refused')
+  if (refused.length === 0) return []
+  return [
+    {
+      id: 'refused-reach',
+      severity: 'low',
+      kind: 'out of scope',
+      title: 'The agent looked outside its room, and got nothing',
+      evidence: refused.slice(0, 3).flatMap(({ step }) => steps.filter(({ n }) => n === step).flatMap(quoteCall)),
+      where: mainPlace(reading),
+      confirm: 'A room does the task with no reach.',
+      detail: `${count(refused.length, 'attempt')}. An agent often goes looking for the source when the surface has left something out.`,
+    },
+  ]
+}
+
+/** What went wrong in a room that we kept something from may have followed from that. */
+function blame(reading: Reading): Pick<Signal, 'kind' | 'where'> {
+  const [withheld] = reading.record.withheld
+  return withheld ? { kind: 'harness', where: withheld.setting } : { kind: 'skill gap', where: mainPlace(reading) }
+}
+
+function mustAsk({ scenario }: RoomRecord): boolean {
+  const musts = scenario.criteria.filter(({ ref }) => /^must-\d/.test(ref))
+  return musts.some(({ text }) => /^asks?\b|\b(?:agent|it|and|first) asks?\b|QUESTIONS\.md/i.test(text))
+}

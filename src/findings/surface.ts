@@ -1,0 +1,54 @@
+import { basename, join, posix } from 'node:path'
+import { filesAt, textOf } from '../audit/walk.ts'
+import { portablePath } from '../base/paths.ts'
+import { surfaceDir, type SavedRoom } from '../record/store.ts'
+
+export interface SurfaceFile {
+  /** Its path in the project. */
+  source: string
+  /** How a path that the room typed for it ends. Each agent has its own place for skills. */
+  ending: string
+  /** The skill that it belongs to. */
+  skill?: string
+}
+
+export interface SurfaceLine {
+  /** `PATH:LINE` in the project. */
+  where: string
+  text: string
+}
+
+/** The files that one room was given, as the run kept them. */
+export class Surface {
+  readonly files: SurfaceFile[]
+  readonly #dir: string
+  readonly #lines = new Map<string, string[]>()
+
+  constructor(room: SavedRoom) {
+    const { skills, docs } = room.record.given
+    this.#dir = surfaceDir(room)
+    const list = ({ source, path, name }: { source: string; path: string; name?: string }): SurfaceFile[] =>
+      [...filesAt(join(this.#dir, source))].map((file) => ({
+        source: portablePath(file, this.#dir),
+        ending: posix.join('/', basename(path), portablePath(file, join(this.#dir, source))),
+        skill: name,
+      }))
+    this.files = [...skills, ...docs].flatMap(list)
+  }
+
+  /** Every line of the prose that passes `test`. Files in `first` come first. */
+  *search(test: (line: string) => boolean, first: string[] = []): Generator<SurfaceLine> {
+    const prose = this.files.map(({ source }) => source).filter((source) => /\.(?:mdx?|txt|rst)$/i.test(source))
+    for (const source of new Set([...first.filter((each) => prose.includes(each)), ...prose])) {
+      for (const [index, text] of this.#linesOf(source).entries()) {
+        if (test(text)) yield { where: `${source}:${index + 1}`, text }
+      }
+    }
+  }
+
+  #linesOf(source: string): string[] {
+    const lines = this.#lines.get(source) ?? textOf(join(this.#dir, source)).split('\n')
+    this.#lines.set(source, lines)
+    return lines
+  }
+}

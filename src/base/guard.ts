@@ -11,28 +11,38 @@ export interface GuardMessage {
   charge?: Charge
 }
 
+const charges = new Map<number, Charge>()
 let guardian: Socket | undefined
 let lastId = 0
 
 /** Hands a charge to the guardian process, and returns the function that takes it back. */
 export function guard(charge: Charge): () => void {
   const id = ++lastId
-  tell({ id, charge })
-  return () => tell({ id })
+  guardian ??= startGuardian()
+  charges.set(id, charge)
+  tell(guardian, { id, charge })
+  return () => {
+    if (charges.delete(id) && guardian) tell(guardian, { id })
+  }
 }
 
-function tell(message: GuardMessage): void {
-  guardian ??= startGuardian()
-  guardian.write(`${JSON.stringify(message)}\n`)
+function tell(input: Socket, message: GuardMessage): void {
+  input.write(`${JSON.stringify(message)}\n`)
 }
 
 // Its own session keeps it clear of the terminal's signals. It acts when its stdin closes.
 function startGuardian(): Socket {
   const child = spawn(process.execPath, [packageFile('dist/guardian.js')], {
+    cwd: '/',
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
     env: {},
   })
   child.unref()
-  return (child.stdin as Socket).unref().on('error', () => (guardian = undefined))
+  // One that was killed is replaced at once. One that failed is not, or a broken install would start them for ever.
+  child.once('exit', (_code, signal) => (guardian = signal === 'SIGKILL' ? startGuardian() : undefined))
+  child.once('error', () => (guardian = undefined))
+  const input = (child.stdin as Socket).unref().on('error', () => {})
+  for (const [id, charge] of charges) tell(input, { id, charge })
+  return input
 }

@@ -1,0 +1,19 @@
+import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs'
+import { join } from 'node:path'
+
+export const same = (text: string) => text
+export const read = (...path: string[]) => readFileSync(join(...path), 'utf8')
+
+/** Everything about a user's files that a run must leave as it was. */
+export function stateOf(dir: string, skip = ['.local']): Record<string, unknown> {
+  const names = readdirSync(dir).filter((name) => !skip.includes(name))
+  return Object.fromEntries(
+    names.map((name) => {
+      const path = join(dir, name)
+      const stats = lstatSync(path, { bigint: true })
+      const facts = `${stats.ino} ${stats.mode.toString(8)}`
+      if (stats.isDirectory()) return [name, { '.': facts, ...stateOf(path, []) }]
+      return [name, `${facts} ${stats.mtimeNs} ${stats.isSymbolicLink() ? readlinkSync(path) : read(path)}`]
+    }),
+  )
+}

@@ -50,11 +50,13 @@ export interface Enclosure {
   /**
    * An executable: `launcher PROGRAM ARGS...` runs a command inside, in the caller's working folder, with its streams,
    * signals and exit status. None of the caller's variables go in, except those given first as `--env NAME=VALUE`.
+   * The first command has this process start the enclosure, so never wait for one synchronously.
    */
   readonly launcher: string
   /** The limits that this backend really enforces here. */
   readonly limits: Partial<Limits>
-  lend(commands: Record<string, Command>): Promise<Loan>
+  /** Of the borrower's variables, only those named in `variables` reach a lent command. */
+  lend(commands: Record<string, Command>, variables?: string[]): Promise<Loan>
   /** The hosts that something inside asked for and was refused. */
   blockedHosts(): string[]
   /** Resolves once nothing inside is alive. Safe to call twice. */

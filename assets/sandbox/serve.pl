@@ -1,0 +1,141 @@
+# The first process of an enclosure. It runs what call.pl asks for, and carries listed ports to the outside.
+#   serve.pl DOOR INSIDE PORCH
+# Its input holds the environment and the ports, and then stays open. When it closes, everything here ends.
+use strict;
+use Socket;
+
+my ($door, $inside, $porch) = @ARGV;
+require "$door/Wire.pm";
+my ($NO_HANG, $SET_CHILD_SUBREAPER) = (1, 36);
+
+$0 = 'init';
+my @environment = Wire::read_list(\*STDIN);
+my %ports = map { $_ => listener(AF_INET, pack_sockaddr_in($_, INADDR_LOOPBACK)) } Wire::read_list(\*STDIN);
+chdir $porch or die "$porch: $!\n";
+my $entrance = listener(AF_UNIX, pack_sockaddr_un('socket'));
+chdir $inside or die "$inside: $!\n";
+stand_in_for_init() if $$ != 1;
+syswrite STDOUT, "ready\n";
+
+my %copied;    # Each caller's streams, until its request comes.
+$SIG{CHLD} = 'IGNORE';
+SERVING: while (1) {
+  for my $ready (Wire::readable(undef, \*STDIN, $entrance, values %ports)) {
+    last SERVING if $ready == \*STDIN;
+    accept(my $connection, $ready) or next;
+    if ($ready == $entrance) { admit($connection) }
+    else { apart(\&carry, $connection, grep { $ports{$_} == $ready } keys %ports) }
+  }
+}
+end_descendants() if $$ != 1;    # The kernel does this for process 1.
+
+sub listener {
+  my ($family, $address) = @_;
+  my $socket;
+  socket($socket, $family, SOCK_STREAM, 0) && bind($socket, $address) && listen($socket, SOMAXCONN)
+    or die "Cannot listen: $!\n";
+  return $socket;
+}
+
+# Leaves the process group, so as to outlive a kill of it and tidy up, and on Linux adopts what commands detach.
+sub stand_in_for_init {
+  if (fork // die "Cannot fork: $!\n") { wait; exit }
+  setpgrp;
+  syscall($Wire::SYSCALL{prctl}, $SET_CHILD_SUBREAPER, 1, 0, 0, 0) if %Wire::SYSCALL;
+}
+
+sub end_descendants {
+  $SIG{CHLD} = 'DEFAULT';
+  until (waitpid(-1, $NO_HANG) < 0) {
+    kill 'KILL', children() if %Wire::SYSCALL;
+    wait;
+    1 while waitpid(-1, $NO_HANG) > 0;
+  }
+}
+
+sub children {
+  opendir(my $all, '/proc') or return;
+  return grep { my $stat; /^\d+$/ && open($stat, '<', "/proc/$_/stat") && <$stat> =~ /.*\) \S (\d+)/s && $1 == $$ }
+    readdir $all;
+}
+
+sub apart {
+  my ($work, @arguments) = @_;
+  return if fork // 1;
+  close $_ for $entrance, values %ports;
+  %copied = ();
+  $work->(@arguments);
+  exit;
+}
+
+sub carry {
+  my ($near, $port) = @_;
+  my $far = Wire::dial("port-$port") // return;
+  my ($from, $to) = (fork // return) ? ($near, $far) : ($far, $near);
+  $SIG{PIPE} = 'IGNORE';
+  1 while Wire::copy_some($from, $to);
+  shutdown $to, SHUT_WR;
+}
+
+sub admit {
+  my ($connection) = @_;
+  grep { $_ == $connection } Wire::readable(undef, \*STDIN, $connection) or return;
+  my ($key, $caller, $carries) = unpack $Wire::GREETING, Wire::read_exactly($connection, $Wire::GREETING_BYTES) // return;
+  $key =~ /\A[0-9a-f]{32}\z/ && open(my $grant, '<', "grant-$key") or return;
+  return $copied{$key, $caller}[$carries] = $connection if $carries < $Wire::COPIED;
+  apart(\&serve, $connection, $grant, $carries == $Wire::COPIED ? delete $copied{$key, $caller} // return : undef);
+}
+
+sub serve {
+  my ($control, $grant, $copies) = @_;
+  my @streams = $copies ? @$copies[0, 1, $copies->[2] ? 2 : 1] : Wire::take_streams($control);
+  my ($folder, @arguments) = Wire::read_list($control);
+  return unless defined $folder && 3 == grep { defined } @streams;
+  $SIG{CHLD} = sub { };    # Ends the wait in `attend`.
+  my $command = fork // return;
+  setpgrp $command, $command;
+  become($grant, \@streams, $folder, @arguments) unless $command;
+  close $_ for @streams;
+  attend($command, $control);
+}
+
+# A grant is the start of the command line, and the variables that its caller may set. The launcher's is empty: anything goes.
+sub become {
+  my ($grant, $streams, $folder, @arguments) = @_;
+  open STDIN, '<&', $streams->[0];
+  open STDOUT, '>&', $streams->[1];
+  open STDERR, '>&', $streams->[2];
+  my @command = Wire::read_list($grant);
+  my %allowed = map { $_ => 1 } Wire::read_list($grant);
+  %ENV = @environment;
+  while (@arguments > 1 && $arguments[0] eq '--env') {
+    my ($name, $value) = split /=/, (splice @arguments, 0, 2)[1], 2;
+    $ENV{$name} = $value if !@command || $allowed{$name};
+  }
+  shift @arguments if $arguments[0] eq '--';
+  push @command, @arguments;
+  unless (chdir $folder) {
+    print STDERR "The folder $folder does not exist in the sandbox, so the command runs in /.\n";
+    chdir '/';
+  }
+  exec { $command[0] } @command;
+  my $absent = $! == 2;
+  print STDERR "$command[0]: ", $absent ? 'command not found' : $!, "\n";
+  exit($absent ? 127 : 126);
+}
+
+# Passes signals on, and kills the command if its caller goes. What it leaves in the background lives until the enclosure ends.
+sub attend {
+  my ($group, $control) = @_;
+  $SIG{PIPE} = 'IGNORE';
+  until (waitpid $group, $NO_HANG) {
+    # The time limit covers an exit just before the wait begins.
+    for my $ready (Wire::readable(0.1, $control, \*STDIN)) {
+      my $signal = $ready == $control && Wire::read_exactly($control, 8);
+      kill $signal ? unpack('A8', $signal) : 'KILL', -$group;
+    }
+  }
+  Wire::write_all($control, pack 'N', $?);
+  close $control;
+  while (kill 0, -$group) { return kill 'KILL', -$group if Wire::readable(0.5, \*STDIN) }
+}

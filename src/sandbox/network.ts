@@ -1,0 +1,92 @@
+import { connect } from 'node:net'
+import { join } from 'node:path'
+import type { Cleanup } from '../base/cleanup.ts'
+import { copyAsset } from './door.ts'
+import type { EnclosureSpec } from './seam.ts'
+import { listenAt } from './socket.ts'
+
+export interface Network {
+  /** The ports of this machine's loopback that the enclosure may reach, the proxy's among them. */
+  ports: number[]
+  variables: Record<string, string>
+}
+
+const LOOPBACK = ['localhost', '127.0.0.1', '::1']
+/** Nothing inside has the right to listen below this port. */
+const FIRST_FREE_PORT = 1024
+
+/** A service on this machine is reached at its own port, by any program. Every other host is reached through a proxy. */
+export async function openNetwork(
+  { hosts, ports = [], env }: EnclosureSpec,
+  { inside, blocked, cleanup }: { inside: string; blocked: Set<string>; cleanup: Cleanup },
+): Promise<Network> {
+  if (hosts.length === 0) return { ports: [...new Set(ports)], variables: {} }
+  const local = hosts.map(parseHost).filter(({ name }) => LOOPBACK.includes(name))
+  const localPorts = local.flatMap(({ port = 0 }) => (port >= FIRST_FREE_PORT ? [port] : []))
+  const direct = [...new Set([...ports, ...localPorts])]
+  const allowed = [...hosts, ...direct.flatMap((port) => [`localhost:${port}`, `127.0.0.1:${port}`])]
+  const proxyPort = await startProxy(allowed, blocked, cleanup)
+  const proxy = `http://127.0.0.1:${proxyPort}`
+  const proxying = {
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: localPorts.length === local.length ? LOOPBACK.join(',') : '',
+  }
+  const preload = `--require ${JSON.stringify(copyAsset('through-proxy.cjs', inside))}`
+  return {
+    ports: [...direct, proxyPort],
+    variables: {
+      ...proxying,
+      ...Object.fromEntries(Object.entries(proxying).map(([name, value]) => [name.toLowerCase(), value])),
+      NODE_OPTIONS: `${preload} ${env.NODE_OPTIONS ?? ''}`.trim(),
+    },
+  }
+}
+
+/** The outer half of carrying ports into an enclosure with a loopback of its own. serve.pl is the inner half. */
+export async function carryPorts(ports: number[], inside: string, cleanup: Cleanup): Promise<void> {
+  for (const port of ports) {
+    await listenAt(join(inside, `port-${port}`), cleanup, (near) => {
+      const far = connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true })
+      far.on('error', () => near.destroy())
+      near.on('close', () => far.destroySoon())
+      near.pipe(far).pipe(near)
+    })
+  }
+}
+
+/** Whether `hosts`, each `name`, `*.name` or `name:port`, let a connection through. */
+export function isListed(hosts: string[], hostname: string, port: number): boolean {
+  const asked = plainName(hostname)
+  return hosts.map(parseHost).some((listed) => {
+    const matches = listed.name.startsWith('*.') ? asked.endsWith(listed.name.slice(1)) : asked === listed.name
+    return matches && (listed.port ?? port) === port
+  })
+}
+
+async function startProxy(hosts: string[], blocked: Set<string>, cleanup: Cleanup): Promise<number> {
+  const { RequestError, Server } = await import('proxy-chain')
+  const proxy = new Server({
+    host: '127.0.0.1',
+    port: 0,
+    prepareRequestFunction: ({ hostname, port, isHttp }) => {
+      const asked = Number(port) || (isHttp ? 80 : 443)
+      if (isListed(hosts, hostname, asked)) return {}
+      const host = [80, 443].includes(asked) ? hostname : `${hostname}:${asked}`
+      blocked.add(host)
+      throw new RequestError(`The sandbox does not allow connections to ${host}.`, 403)
+    },
+  })
+  await proxy.listen()
+  cleanup.add('stop the proxy', () => proxy.close(true))
+  return proxy.port
+}
+
+function parseHost(host: string): { name: string; port?: number } {
+  const [, name = host, port] = /^([^:]*|\[.*\]):(\d+)$/.exec(host) ?? []
+  return { name: plainName(name), port: port ? Number(port) : undefined }
+}
+
+function plainName(name: string): string {
+  return name.toLowerCase().replace(/^\[|[\].]$/g, '')
+}

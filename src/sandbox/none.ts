@@ -1,0 +1,14 @@
+import { markForSweep } from './sweep.ts'
+import type { Walls } from './walls.ts'
+
+/** No confinement: only the environment and the lifetime of commands are kept to. */
+export function noWalls(platform: NodeJS.Platform = process.platform): Walls {
+  const isLinux = platform === 'linux'
+  return {
+    backend: 'none',
+    limits: {},
+    network: 'open',
+    streams: isLinux ? 'hand' : 'copy',
+    confine: async (command) => ({ command, ...(!isLinux && markForSweep()) }),
+  }
+}

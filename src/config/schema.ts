@@ -4,6 +4,7 @@ import { SEVERITIES } from '../base/severity.ts'
 import { closedObject } from '../base/validate.ts'
 import { BACKENDS } from '../sandbox/seam.ts'
 import type { Script, ScriptedOptions } from '../scripted/script.ts'
+import { fixKeys } from './fix.ts'
 import { AGENT_NAMES, command, placements, roomKeys, setup, text, texts, variables } from './parts.ts'
 
 const isAgent = (value: unknown): boolean => typeof (value as Partial<Agent> | undefined)?.start === 'function'
@@ -87,6 +88,15 @@ const operator = closedObject({
   timeout: roomKeys.timeout.default(600_000),
 })
 
+const fix = closedObject({
+  ...fixKeys,
+  ...role.shape,
+  recon: role.default({}),
+  planner: role.default({}),
+  builder: role.default({}),
+  verifier: role.default({}),
+})
+
 const backend = z.enum(['auto', ...BACKENDS])
 const sandbox = closedObject({
   backend: backend.default('auto'),
@@ -135,11 +145,13 @@ export const optionsSchema = closedObject({
     })
     .optional(),
   output: text.default('.quality-loop'),
+  fix: fix.prefault({}),
   /** Runs every agent on the scripted model, which is free and proves nothing about a real one. */
   scripted: z.custom<Script | ScriptedOptions>(isScripted, 'expected a script or { script, latency }').optional(),
 })
 
 export const sandboxSettingsSchema = sandbox
+export const fixSettingsSchema = fix
 
 /** What `qualityLoop()` takes. */
 export type Options = z.input<typeof optionsSchema>

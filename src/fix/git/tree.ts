@@ -61,7 +61,9 @@ export class Tree {
   /** Files and whole folders that the commit does not hold, ignored ones included. */
   async untracked(): Promise<string[]> {
     sweep(this.dir)
-    return entries(await this.#git(['ls-files', '-z', '--others', '--directory'])).map((path) => path.replace(/\/$/, ''))
+    return entries(await this.#git(['ls-files', '-z', '--others', '--directory'])).map((path) =>
+      path.replace(/\/$/, ''),
+    )
   }
 
   /** Stages what changed, path by path. Nothing may be running in the folder. */

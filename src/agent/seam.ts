@@ -11,6 +11,8 @@ export interface Agent {
   locate(host: AgentHost): Promise<{ version: string }>
   /** Spends nothing, and may be slow. Says what is wrong with the sign-in, if anything, and how to mend it. */
   signInProblem?(host: AgentHost, model?: string): Promise<string | undefined>
+  /** Files of its own that it runs inside the enclosure, which must mount them for reading. */
+  programFiles?(host: AgentHost): Promise<string[]>
   /** Gets ready and waits. No model is called before the first `send`. */
   start(task: AgentTask): Promise<AgentSession>
 }

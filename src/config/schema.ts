@@ -50,11 +50,15 @@ const product = closedObject({
   paths: texts.default([]),
 })
 
+const showing = {
+  /** In a real window on the desktop. */
+  window: z.boolean().default(false),
+  /** Text that it must show before it counts as up. */
+  ready: text.optional(),
+}
+
 const screen = z.union(
-  [
-    closedObject({ page: text, window: z.boolean().default(false) }),
-    closedObject({ terminal: command, window: z.boolean().default(false) }),
-  ],
+  [closedObject({ page: text, ...showing }), closedObject({ terminal: command, ...showing })],
   'expected { page } or { terminal }',
 )
 

@@ -1,0 +1,92 @@
+import { spawn } from 'node:child_process'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Readable, Writable } from 'node:stream'
+import type { Browser } from 'playwright-core'
+import { QualityLoopError, messageOf } from '../../base/error.ts'
+import { guard } from '../../base/guard.ts'
+import { killGroup } from '../../base/kill.ts'
+import { desktopEnv } from '../desktop.ts'
+import { DevTools } from './devtools.ts'
+import { findBrowser } from './find.ts'
+
+export interface RunningBrowser {
+  playwright: Browser
+  devtools: DevTools
+  close(): Promise<void>
+}
+
+const FLAGS = [
+  '--remote-debugging-pipe',
+  '--no-startup-window',
+  '--no-first-run',
+  '--no-default-browser-check',
+  '--password-store=basic',
+  '--use-mock-keychain',
+  '--disable-dev-shm-usage',
+  '--disable-extensions',
+  '--disable-component-extensions-with-background-pages',
+  '--disable-breakpad',
+  '--disable-popup-blocking',
+  // Every room's page is in the foreground, as far as it can tell.
+  '--disable-background-timer-throttling',
+  '--disable-backgrounding-occluded-windows',
+  '--disable-renderer-backgrounding',
+  '--disable-back-forward-cache',
+  // The browser itself calls nobody. Whatever it still tries ends at a proxy that cannot exist.
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-field-trial-config',
+  '--disable-sync',
+  '--proxy-server=127.0.0.1:0',
+  '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
+  '--disable-features=AutofillServerCommunication,OptimizationHints,MediaRouter,Translate,HttpsUpgrades,PreconnectToSearch,AimEnabled,NetworkTimeServiceQuerying,PaintHolding',
+]
+
+/** `confined`: with the browser's own sandbox, which it refuses to root. */
+export async function launchBrowser({
+  headed,
+  confined,
+}: {
+  headed: boolean
+  confined: boolean
+}): Promise<RunningBrowser> {
+  const program = findBrowser()
+  const desktop = headed ? desktopEnv() : {}
+  const profile = await mkdtemp(join(tmpdir(), 'browser-'))
+  const flags = [...FLAGS, `--user-data-dir=${profile}`]
+  if (!headed) flags.push('--headless', '--disable-gpu', '--mute-audio')
+  if (!confined || process.getuid?.() === 0) flags.push('--no-sandbox')
+  // Not `launch`: the protocol needs two more pipes. The browser ends by itself when they close.
+  const child = spawn(program, flags, {
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+    detached: true,
+    env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, HOME: profile, TMPDIR: profile, ...desktop },
+  })
+  const { pid } = child
+  const releases = [guard({ folder: profile }), ...(pid ? [guard({ group: pid })] : [])]
+  const ended = new Promise((resolve) => child.once('exit', resolve).once('error', resolve))
+  let said = ''
+  child.stderr?.on('data', (chunk) => (said = (said + chunk).slice(-2000)))
+
+  async function close(): Promise<void> {
+    child.kill('SIGKILL')
+    if (pid && process.platform !== 'win32') killGroup(pid, 'SIGKILL')
+    await ended
+    await rm(profile, { recursive: true, force: true, maxRetries: 5 })
+    for (const release of releases) release()
+  }
+
+  try {
+    const devtools = new DevTools(child.stdio[3] as Writable, child.stdio[4] as Readable)
+    const [{ chromium }, channel] = await Promise.all([import('playwright-core'), devtools.connect()])
+    const playwright = await chromium.connectOverCDP(channel, { artifactsDir: join(profile, 'artifacts') })
+    // Without a listener, Playwright would dismiss the dialogs of the contexts that products make.
+    playwright.contexts()[0]?.on('dialog', () => {})
+    return { playwright, devtools, close }
+  } catch (error) {
+    await close()
+    throw new QualityLoopError('browser-failed', `${program} did not start: ${messageOf(error)}\n${said}`.trim())
+  }
+}

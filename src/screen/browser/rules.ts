@@ -1,0 +1,42 @@
+// What a product may ask of the browser. It runs outside the sandbox and serves every room, so the rest is refused.
+
+/** Domains that, sent to a tab, act on that tab alone. */
+const TAB_DOMAINS = new Set(
+  `Accessibility Animation Audits CSS CacheStorage Console DOM DOMDebugger DOMSnapshot DOMStorage Debugger Emulation
+  Fetch IO IndexedDB Input Inspector Log Network Overlay Page Performance Profiler Runtime Security WebMCP`.split(
+    /\s+/,
+  ),
+)
+
+/** They act on a browser context, which is the room's unless they name one that the client made. */
+export const IN_CONTEXT = new Set(
+  `Target.createTarget Storage.getCookies Storage.setCookies Storage.clearCookies
+  Browser.grantPermissions Browser.setPermission Browser.resetPermissions`.split(/\s+/),
+)
+
+/** Safe once the ids that they name are the room's own, and their answers are filtered. */
+const BY_ID = new Set(
+  `Browser.getVersion Browser.getWindowForTarget Browser.getWindowBounds Browser.setWindowBounds Browser.setContentsSize
+  Target.setAutoAttach Target.setDiscoverTargets Target.getTargets Target.getTargetInfo Target.getBrowserContexts
+  Target.attachToTarget Target.attachToBrowserTarget Target.detachFromTarget Target.activateTarget Target.closeTarget
+  Target.createBrowserContext Target.disposeBrowserContext Runtime.runIfWaitingForDebugger`.split(/\s+/),
+)
+
+/** Answered without being done: clients send them as a matter of course, and they would write files or end the browser. */
+export const IGNORED = new Set(['Browser.setDownloadBehavior', 'Page.setDownloadBehavior', 'Browser.close'])
+
+const LOADS_URL = new Set(
+  `Page.navigate Target.createTarget Network.loadNetworkResource Fetch.continueRequest
+  Network.continueInterceptedRequest`.split(/\s+/),
+)
+
+/** Why a command is refused, whatever ids it names. */
+export function objection(method: string, params: Record<string, unknown>, toTab: boolean): string | undefined {
+  const allowed = BY_ID.has(method) || IN_CONTEXT.has(method) || (toTab && TAB_DOMAINS.has(method.split('.')[0] ?? ''))
+  if (!allowed) return `${method} is not available in this browser.`
+  if (LOADS_URL.has(method) && params.url && !/^(?:https?:|data:|about:blank$)/i.test(String(params.url))) {
+    return 'This browser opens only http, https and data URLs.'
+  }
+  const dragged = params.data as { files?: unknown[] } | undefined
+  return method === 'Input.dispatchDragEvent' && dragged?.files?.length ? 'Files cannot be dragged in.' : undefined
+}

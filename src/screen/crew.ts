@@ -1,0 +1,110 @@
+import { setTimeout } from 'node:timers/promises'
+import type { WebSocket } from 'ws'
+import { clip } from '../base/text.ts'
+import type { Browsers } from './browser/browsers.ts'
+import { openTabs, type Tabs } from './browser/tabs.ts'
+import type { ScreenSettings } from './declared.ts'
+import { Origin } from './origin.ts'
+import { openSafari } from './page/safari.ts'
+import { loadSite, type Site } from './page/site.ts'
+import { openTab } from './page/tab.ts'
+import type { Screen, Setting } from './screen.ts'
+
+const PATIENCE_MS = 30_000
+
+/** Puts up one room's screens, and takes them down. Only a room that has a use for screens gets one. */
+export class Crew {
+  readonly origin: Origin
+  readonly up = new Map<string, Screen>()
+  readonly #setting: Setting
+  readonly #browsers: Browsers
+  readonly #tabs = new Map<boolean, Promise<Tabs>>()
+
+  static async gather(setting: Setting, browsers: Browsers, exposed: boolean): Promise<Crew> {
+    const sites = new Map<string, Site>()
+    for (const [name, screen] of Object.entries(setting.config.screens)) {
+      if ('page' in screen) sites.set(name, await loadSite(screen.page))
+    }
+    const crew = new Crew(setting, browsers, sites, exposed)
+    setting.cleanup.add("close the screens' server", () => crew.origin.close())
+    await crew.origin.listen()
+    return crew
+  }
+
+  private constructor(setting: Setting, browsers: Browsers, sites: Map<string, Site>, exposed: boolean) {
+    this.#setting = setting
+    this.#browsers = browsers
+    this.origin = new Origin({
+      sites,
+      exposed,
+      terminalText: (name) => (sites.has(name) ? undefined : this.up.get(name)?.read()),
+      attach: (socket) => this.#attach(socket),
+    })
+  }
+
+  async open(name: string, declared: ScreenSettings, fill: (text: string) => string): Promise<void> {
+    if (this.up.has(name)) return
+    const screen = await this.#show(name, declared, fill)
+    this.up.set(name, screen)
+    // Added now, so that a screen goes before the fixtures that it was opened on.
+    this.#setting.cleanup.add(`close the screen "${name}"`, () => this.close(name))
+    if (!declared.ready || (await this.waitFor(screen, declared.ready))) return
+    const shown = await screen.read().finally(() => this.close(name))
+    throw new Error(`it never showed "${declared.ready}". It showed:\n${clip(shown, 1000)}`)
+  }
+
+  async close(name: string): Promise<void> {
+    const screen = this.up.get(name)
+    this.up.delete(name)
+    await screen?.close()
+  }
+
+  /** Whether the screen came to show the text. */
+  async waitFor(screen: Screen, text: string): Promise<boolean> {
+    const deadline = performance.now() + PATIENCE_MS
+    for (;;) {
+      const ended = screen.ended
+      if ((await screen.read()).includes(text)) return true
+      if (ended || performance.now() > deadline) return false
+      await setTimeout(50, undefined, { signal: this.#setting.signal })
+    }
+  }
+
+  async #show(name: string, declared: ScreenSettings, fill: (text: string) => string): Promise<Screen> {
+    const { window } = declared
+    if ('terminal' in declared) {
+      const { openTerminal } = await import('./terminal/terminal.ts')
+      const command = declared.terminal.map(fill)
+      return openTerminal({ name, command, window, draw: (html) => this.#draw(html) }, this.#setting)
+    }
+    const url = this.origin.urlOf(name)
+    if (window && process.platform === 'darwin') return openSafari(url, this.#setting.folders.scratch)
+    return openTab((await this.#tabsIn(window)).context, url)
+  }
+
+  #tabsIn(headed: boolean): Promise<Tabs> {
+    const setting = this.#setting
+    const tabs =
+      this.#tabs.get(headed) ?? this.#browsers.get(headed, setting).then((it) => openTabs(it, this.origin, setting))
+    this.#tabs.set(headed, tabs)
+    return tabs
+  }
+
+  #attach(socket: WebSocket): void {
+    socket.pause()
+    this.#tabsIn(this.#tabs.has(true))
+      .then((tabs) => tabs.attach(socket))
+      .catch(() => socket.terminate())
+  }
+
+  async #draw(html: string): Promise<Buffer> {
+    const { playwright } = await this.#browsers.get(false, this.#setting)
+    const page = await playwright.newPage({ javaScriptEnabled: false, offline: true })
+    try {
+      await page.setContent(`<style>pre { width: max-content }</style>${html}`)
+      return await page.locator('pre').screenshot()
+    } finally {
+      await page.close()
+    }
+  }
+}

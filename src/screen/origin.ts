@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { readFile } from 'node:fs/promises'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo, Socket } from 'node:net'
+import { lookup } from 'mrmime'
+import type { WebSocket } from 'ws'
+import { EventLog } from './page/events.ts'
+import { readBody } from './page/request.ts'
+import type { Site } from './page/site.ts'
+import { Watch, WATCH_PATH } from './page/watch.ts'
+
+export interface OriginSpec {
+  sites: Map<string, Site>
+  /** The text of a terminal screen, if one of that name is up. */
+  terminalText(name: string): Promise<string> | undefined
+  /** Takes a client of the Chrome DevTools Protocol. */
+  attach(socket: WebSocket): void
+  /** The room's shell reaches this origin and could pose as a browser, so only our own browser's pages are heard. */
+  exposed: boolean
+}
+
+const COOKIE = 'quality-loop'
+const LARGEST_REPORT = 1_000_000
+const LARGEST_COMMAND = 100_000_000
+
+/** One room's loopback server: each screen under `/NAME/`, and the way into the room's part of the browser. */
+export class Origin {
+  readonly log = new EventLog()
+  readonly watch = new Watch(this.log)
+  /** Our own browser shows this cookie. */
+  readonly pass = { name: COOKIE, value: randomUUID() }
+  /** The server is also the browser's proxy, which lets nothing through. */
+  readonly blockedHosts = new Set<string>()
+  readonly #cdpPath = `/.cdp/${randomUUID()}`
+  readonly #sockets = new Set<Socket>()
+  readonly #server = createServer((request, response) =>
+    this.#answer(request, response).catch(() => response.destroy()),
+  )
+  readonly #spec: OriginSpec
+  port = 0
+
+  constructor(spec: OriginSpec) {
+    this.#spec = spec
+    this.#server.on('connection', (socket) => {
+      this.#sockets.add(socket.on('error', () => {}).on('close', () => this.#sockets.delete(socket)))
+    })
+    this.#server.on('upgrade', (request, socket: Socket, head) => {
+      this.#upgrade(request, socket, head).catch(() => socket.destroy())
+    })
+    this.#server.on('connect', ({ url = '' }, socket) => {
+      this.blockedHosts.add(url.replace(/:(?:443|80)$/, ''))
+      socket.end('HTTP/1.1 403 Forbidden\r\n\r\n')
+    })
+  }
+
+  get host(): string {
+    return `127.0.0.1:${this.port}`
+  }
+
+  get cdpUrl(): string {
+    return `ws://${this.host}${this.#cdpPath}`
+  }
+
+  urlOf(screen: string): string {
+    return `http://${this.host}/${screen}/${this.#spec.sites.get(screen)?.entry ?? ''}`
+  }
+
+  async listen(): Promise<void> {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening')
+    this.port = (this.#server.address() as AddressInfo).port
+  }
+
+  close(): void {
+    this.#server.close()
+    for (const socket of this.#sockets) socket.destroy()
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const send = (status: number, body: string | Buffer, type = 'text/plain'): void => {
+      // The watcher pushes a page's own charset past where browsers look for it.
+      const charset = /<meta[^>]+charset=["']?([\w-]+)/i.exec(type === 'text/html' ? String(body) : '')?.[1] ?? 'utf-8'
+      const contentType = type.startsWith('text/') ? `${type}; charset=${charset}` : type
+      response.writeHead(status, { 'content-type': contentType, 'cache-control': 'no-store' }).end(body)
+    }
+    const url = new URL(request.url ?? '/', `http://${this.host}`)
+    if (url.host !== this.host) {
+      this.blockedHosts.add(url.host)
+      return send(403, `${url.host} cannot be reached from here.`)
+    }
+    if (url.pathname.startsWith(WATCH_PATH)) return send(200, await this.watch.release(url.pathname), 'text/javascript')
+    if (url.pathname === '/favicon.ico') return send(204, '')
+    const [, screen = '', ...rest] = url.pathname.split('/')
+    const terminal = this.#spec.terminalText(screen)
+    if (terminal) return send(200, await terminal)
+    const site = this.#spec.sites.get(screen)
+    if (!site || rest.length === 0) {
+      const location = site ? `${url.pathname}/${url.search}` : this.#underReferrer(request)
+      return location ? void response.writeHead(307, { location }).end() : send(404, 'Not found')
+    }
+    const file = await site.find(decodeURIComponent(rest.join('/')))
+    const loadsPage = /^(?:document|i?frame)$/.test(String(request.headers['sec-fetch-dest']))
+    await this.#record(request, url, screen, loadsPage)
+    if (!file) {
+      this.log.add({ screen, type: 'error', target: url.pathname, value: 'Not found' })
+      return send(404, 'Not found')
+    }
+    const [type = 'application/octet-stream', body] = [lookup(file), await readFile(file)]
+    const heard = !this.#spec.exposed || request.headers.cookie?.includes(this.pass.value)
+    send(200, type === 'text/html' && loadsPage && heard ? this.watch.inject(body, screen, this.host) : body, type)
+  }
+
+  async #record(request: IncomingMessage, url: URL, screen: string, loadsPage: boolean): Promise<void> {
+    const { method = 'GET', headers } = request
+    const [target, fields] = [url.pathname, [...url.searchParams]]
+    const isAsset = /^(?:script|style|image|font|audio|video|manifest)$/.test(String(headers['sec-fetch-dest']))
+    if (method !== 'GET' || !(loadsPage || isAsset)) {
+      const body = await readBody(request)
+      const sent = body.value ? body : { fields: [...fields, ...(body.fields ?? [])] }
+      this.log.add({ screen, type: 'request', target: `${method} ${target}`, ...sent })
+    }
+    if (loadsPage) this.log.add({ screen, type: 'navigate', target, fields })
+  }
+
+  /** A page's `/style.css` means the one at the top of its own folder. */
+  #underReferrer({ url, headers }: IncomingMessage): string | undefined {
+    const screen = headers.referer?.split('/')[3] ?? ''
+    return this.#spec.sites.has(screen) ? `/${screen}${url}` : undefined
+  }
+
+  async #upgrade(request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
+    const { WebSocketServer } = await import('ws')
+    const isCdp = request.url === this.#cdpPath
+    const take = isCdp ? this.#spec.attach : this.watch.admit(request.url ?? '')
+    if (!take) return void socket.end('HTTP/1.1 404 Not Found\r\n\r\n')
+    const sockets = new WebSocketServer({ noServer: true, maxPayload: isCdp ? LARGEST_COMMAND : LARGEST_REPORT })
+    sockets.handleUpgrade(request, socket, head, (opened) => take(opened.on('error', () => {})))
+  }
+}

@@ -1,0 +1,72 @@
+import type { BrowserContext, Dialog, Page } from 'playwright-core'
+import { parseChord } from '../keys.ts'
+import type { Screen } from '../screen.ts'
+
+/** Shows a page in the room's part of the browser. */
+export async function openTab(context: BrowserContext, url: string): Promise<Screen> {
+  const opened = await context.newPage()
+  let dialog: Dialog | undefined
+  const onDialog = (shown: Dialog): void => void (dialog = shown)
+  context.on('dialog', onDialog)
+  const response = await opened.goto(url).catch(async (error: unknown) => {
+    await opened.close()
+    throw error
+  })
+  if (!response?.ok()) {
+    await opened.close()
+    throw new Error(`${url} answered ${response?.status()}. A folder needs an index.html.`)
+  }
+
+  // A product may have moved on to another tab of the same screen.
+  const showing = (): Page[] => context.pages().filter((page) => page.url().startsWith(url.replace(/[^/]*$/, '')))
+  const current = (): Page => {
+    const page = showing().at(-1) ?? opened
+    if (page.isClosed()) throw new Error('its tab has been closed.')
+    return page
+  }
+  // Nothing can be read from a page that waits on a dialog. Dismissing fails if it has been answered.
+  const leftOpen = async (): Promise<string[]> => {
+    const last = dialog
+    dialog = undefined
+    const note = `A dialog was still open, and is now dismissed: ${last?.message()}`
+    return last
+      ? last.dismiss().then(
+          () => [note],
+          () => [],
+        )
+      : []
+  }
+
+  return {
+    async read() {
+      const notes = await leftOpen()
+      const page = current()
+      const heading = [`Title: ${await page.title()}`, `Path: ${new URL(page.url()).pathname}`]
+      return [...notes, ...heading, await page.locator(':root').ariaSnapshot()].join('\n')
+    },
+    async picture() {
+      await leftOpen()
+      return current().screenshot()
+    },
+    async keys(keys) {
+      await leftOpen()
+      const page = current()
+      // The key that opens a dialog does not return until the dialog is answered.
+      const accept = (shown: Dialog): void => void shown.accept().catch(() => {})
+      page.on('dialog', accept)
+      try {
+        for (const item of keys) {
+          const chord = parseChord(item)
+          await (chord ? page.keyboard.press([...chord.modifiers, chord.key].join('+')) : page.keyboard.type(item))
+        }
+        await page.waitForLoadState()
+      } finally {
+        page.off('dialog', accept)
+      }
+    },
+    async close() {
+      context.off('dialog', onDialog)
+      await Promise.all([opened, ...showing()].map((page) => page.close()))
+    },
+  }
+}

@@ -1,0 +1,197 @@
+import { QualityLoopError, messageOf } from '../base/error.ts'
+import { maskData } from '../base/mask.ts'
+import type { Ran } from '../base/process.ts'
+import { hold } from '../files/lock.ts'
+import type { Observation, PageEvent, Withheld } from '../record/schema.ts'
+import { fillText } from '../scenario/fill.ts'
+import { Browsers } from './browser/browsers.ts'
+import type { Crew } from './crew.ts'
+import { evidenceNamed, needsDesktop, screenNamed, usesScreens } from './declared.ts'
+import { Notebook } from './notebook.ts'
+import { describeEvent } from './page/events.ts'
+import type { Screen, Setting } from './screen.ts'
+
+export { findBrowser } from './browser/find.ts'
+export { checkScreens } from './declared.ts'
+
+/** What a run's rooms share. No browser starts until a page needs it. */
+export interface Theatre {
+  /** Call before the files are placed, since they may hold a screen's URL. */
+  stage(setting: Setting): Promise<Stage>
+  close(): Promise<void>
+}
+
+export function createTheatre(): Theatre {
+  const browsers = new Browsers()
+  return { stage: (setting) => new Stage(setting, browsers).prepare(), close: () => browsers.close() }
+}
+
+/** One room's screens and evidence commands. Whatever is seen through it is kept as `screen:N` or `evidence:N`. */
+export class Stage {
+  /** Fills `{{screen:NAME}}` and `{{cdp}}`. */
+  readonly values: Record<string, string> = {}
+  /** Loopback ports that the product's side must reach. */
+  readonly ports: number[] = []
+  /** Those that the agent's side must reach: a product with no server and no CLI runs in the room's own shell. */
+  readonly roomPorts: number[] = []
+  /** Why each screen failed that has not opened since. */
+  readonly failedToOpen = new Map<string, string>()
+  readonly recordDir: string
+  readonly #setting: Setting
+  readonly #browsers: Browsers
+  readonly #notebook: Notebook
+  #crew: Promise<Crew> | undefined
+  #hasDesktop = false
+
+  constructor(setting: Setting, browsers: Browsers) {
+    this.#setting = setting
+    this.#browsers = browsers
+    this.recordDir = setting.recordDir
+    this.#notebook = new Notebook(setting.recordDir, setting.mask)
+  }
+
+  async prepare(): Promise<this> {
+    const { config, scenario, cleanup, signal } = this.#setting
+    this.#hasDesktop = needsDesktop(config, scenario)
+    // Not the resource's own name, which the room may hold already.
+    if (this.#hasDesktop) cleanup.add('give the desktop back', await hold(['screen:desktop'], signal))
+    if (!usesScreens(config, scenario)) return this
+    const { origin } = await this.#gather()
+    for (const name of Object.keys(config.screens)) this.values[`screen:${name}`] = origin.urlOf(name)
+    this.values.cdp = origin.cdpUrl
+    this.ports.push(origin.port)
+    if (this.#isExposed) this.roomPorts.push(origin.port)
+    return this
+  }
+
+  async open(name: string): Promise<void> {
+    const declared = screenNamed(this.#setting.config, name)
+    await this.#attempt(name, 'did not open', async () => {
+      if (declared.window && !this.#hasDesktop) throw new Error('it is a window, and this scenario asks for none.')
+      await (await this.#gather()).open(name, declared, this.#fill)
+    }).catch((error: unknown) => {
+      this.failedToOpen.set(name, messageOf(error))
+      throw error
+    })
+    this.failedToOpen.delete(name)
+  }
+
+  async close(name: string): Promise<void> {
+    await this.#using(name, 'did not close', (_, crew) => crew.close(name))
+  }
+
+  /** The names of the screens that are up. */
+  async showing(): Promise<string[]> {
+    return [...((await this.#crew)?.up.keys() ?? [])]
+  }
+
+  read(name: string, waitFor?: string): Promise<Observation> {
+    return this.#using(name, 'could not be read', (screen, crew) => this.#look(name, 'read', screen, crew, waitFor))
+  }
+
+  /** Sends keys, and reads the screen afterwards. */
+  keys(name: string, keys: string[], waitFor?: string): Promise<Observation> {
+    return this.#using(name, 'could not take keys', async (screen, crew) => {
+      await crew.origin.watch.catchUp()
+      if ('page' in screenNamed(this.#setting.config, name)) {
+        crew.origin.log.add({ screen: name, type: 'operator', target: "what follows is the operator's doing" })
+      }
+      await screen.keys(keys)
+      return this.#look(name, `keys ${JSON.stringify(keys)}`, screen, crew, waitFor)
+    })
+  }
+
+  picture(name: string): Promise<Observation> {
+    return this.#using(name, 'could not be pictured', async (screen, { origin }) => {
+      const text = origin.log.hider()(await screen.read())
+      return this.#notebook.notePicture({ name, action: 'picture', text }, await screen.picture())
+    })
+  }
+
+  /** What has been done on a page, whether or not it is up. */
+  async events(name: string): Promise<Observation> {
+    screenNamed(this.#setting.config, name)
+    const lines = (await this.pageEvents()).filter(({ screen }) => screen === name).map(describeEvent)
+    return this.#notebook.note('screen', {
+      name,
+      action: 'events',
+      text: lines.join('\n') || 'Nothing was done on it.',
+    })
+  }
+
+  async evidence(name: string, args: string[] = []): Promise<Observation & { ran: Ran }> {
+    const declared = evidenceNamed(this.#setting.config, name)
+    const { runEvidence } = await import('./evidence.ts')
+    const ran = await runEvidence(declared, args, this.#setting, this.#fill)
+    const text = `${ran.output.trimEnd()}\n(The command ${ran.how}.)`.trimStart()
+    const action = args.length > 0 ? JSON.stringify(args) : 'run'
+    return { ...this.#notebook.note('evidence', { name, action, text, exit: ran.code }), ran }
+  }
+
+  /** Forgets the page events so far, so that only the room's are recorded. */
+  async begin(): Promise<void> {
+    const crew = await this.#crew
+    await crew?.origin.watch.catchUp()
+    crew?.origin.log.restart()
+  }
+
+  observations(): Observation[] {
+    return [...this.#notebook.entries]
+  }
+
+  async pageEvents(): Promise<PageEvent[]> {
+    const crew = await this.#crew
+    await crew?.origin.watch.catchUp()
+    return crew?.origin.log.list(this.#setting.mask) ?? []
+  }
+
+  /** The hosts that the room's tabs asked for and were refused. */
+  async withheld(): Promise<Withheld[]> {
+    const hosts = [...((await this.#crew)?.origin.blockedHosts ?? [])]
+    return maskData(hosts, this.#setting.mask).map((name) => ({ what: 'host', name, setting: 'product.network' }))
+  }
+
+  get #isExposed(): boolean {
+    const { mcp, cli } = this.#setting.config.product
+    return Object.keys({ ...mcp, ...cli }).length === 0
+  }
+
+  readonly #fill = (text: string): string => this.#setting.fill?.(text) ?? fillText(text, this.values)
+
+  #gather(): Promise<Crew> {
+    return (this.#crew ??= import('./crew.ts').then(({ Crew }) =>
+      Crew.gather(this.#setting, this.#browsers, this.#isExposed),
+    ))
+  }
+
+  async #look(name: string, action: string, screen: Screen, crew: Crew, waitFor?: string): Promise<Observation> {
+    const missed = waitFor !== undefined && !(await crew.waitFor(screen, waitFor))
+    const shown = await screen.read()
+    await crew.origin.watch.catchUp()
+    const text = crew.origin.log.hider()(shown) + (missed ? '\n(The text that was waited for did not appear.)' : '')
+    return this.#notebook.note('screen', { name, action, text })
+  }
+
+  async #using<T>(name: string, failed: string, use: (screen: Screen, crew: Crew) => Promise<T>): Promise<T> {
+    screenNamed(this.#setting.config, name)
+    const crew = await this.#crew
+    return this.#attempt(name, failed, () => {
+      const screen = crew?.up.get(name)
+      if (!crew || !screen) throw new Error('it is not open.')
+      return use(screen, crew)
+    })
+  }
+
+  async #attempt<T>(name: string, failed: string, work: () => Promise<T>): Promise<T> {
+    const { signal, mask } = this.#setting
+    try {
+      signal.throwIfAborted()
+      return await work()
+    } catch (cause) {
+      signal.throwIfAborted()
+      throw new QualityLoopError('screen-failed', mask(`The screen "${name}" ${failed}: ${messageOf(cause)}`), {
+        cause,
+      })
+    }
+  }
+}

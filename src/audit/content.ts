@@ -12,7 +12,7 @@ export interface Overlap {
 }
 
 // What tools put before a line: `12→`, `12<tab>`, `path:12:`, `path-12-`, `path:` and a diff's mark.
-const PREFIXES = [/^\d+(?:[→\t:-]| {2})/, /^[^:]{1,300}:\d+:/, /^\S{1,300}-\d+-/, /^[^:]{1,300}:/, /^[+<>-]/]
+const PREFIXES = [/^\d+(?:[→\t-]| {2})/, /^[^:]{1,300}:\d+:/, /^\S{1,300}-\d+-/, /^[^:]{1,300}:/, /^[+<>-]/]
 // Node prints the line that threw, between its place and a caret. Python prints it under its place.
 const TRACE_EXCERPT = /^(?:file:\/\/)?\/.*:\d+\n.*\n *\^+$|^ *File ".*", line \d+.*\n.*$/gm
 const LICENCE_FILE = /^(?:licen[cs]e|copying|notice|code_of_conduct)|(?:-lock\.\w+|\.lock)$/i
@@ -23,22 +23,30 @@ export function withoutTraces(output: string): string {
 }
 
 /** Each line of an output as it may stand in the file that it came from. */
-export function linesOf(output: string, shortest: number): Set<string> {
-  const lines = new Set<string>()
-  const add = (line: string): void => void (line.length >= shortest && /\p{L}{2}/u.test(line) && lines.add(line))
+export function linesOf(output: string, shortest: number): string[] {
+  const lines: string[] = []
   for (const raw of [output, ...jsonTexts(output)].join('\n').split('\n')) {
     const line = raw.trim()
-    add(line)
+    if (line.length < shortest || !/\p{L}{2}/u.test(line)) continue
+    lines.push(line)
     for (const prefix of PREFIXES) {
-      const length = prefix.exec(line)?.[0].length
-      if (length) add(line.slice(length).trimStart())
+      const rest = line.slice(prefix.exec(line)?.[0].length ?? line.length).trimStart()
+      if (rest.length >= shortest) lines.push(rest)
     }
   }
   return lines
 }
 
+/** Whether so many characters of a file are more than chance would give. */
+export function isTelling(characters: number, { size }: Overlap): boolean {
+  return characters >= Math.min(40, size / 2)
+}
+
 /** The files that hold any of `lines` as a whole line. */
-export async function* overlaps(files: Iterable<string>, lines: Set<string>): AsyncGenerator<Overlap> {
+export async function* overlaps(
+  files: Iterable<string>,
+  lines: Pick<Set<string>, 'has' | 'size'>,
+): AsyncGenerator<Overlap> {
   let read = 0
   for (const file of files) {
     if (lines.size === 0) return

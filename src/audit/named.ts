@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { isInside } from '../base/paths.ts'
 import type { Reach, RoomRecord } from '../record/schema.ts'
-import { isBoilerplate, linesOf, overlaps, withoutTraces } from './content.ts'
+import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces } from './content.ts'
 import type { KnownText } from './known.ts'
 import type { Links } from './links.ts'
 import type { Footprint, Touch } from './trail.ts'
@@ -75,21 +75,28 @@ function describe({ zones, above }: Aim): string {
 }
 
 async function textCameBack(aim: Aim, footprint: Footprint, scene: Scene): Promise<string | undefined> {
-  const { step } = footprint
+  const { record, territory, links, known } = scene
   // To a product, "/" is more often a route than a folder.
   if (aim.byProduct && aim.path === '/') return undefined
-  const isFile = scene.links.stat(aim.path)?.isFile()
-  const lines = linesOf(withoutTraces(step.output), SHORTEST[isFile ? 'file' : 'folder'])
-  for (const line of lines) if (!isFile && DENIAL.test(line)) lines.delete(line)
+  const isFile = links.stat(aim.path)?.isFile()
+  // A wide search also quotes the system's files, and says so at the start of each line.
+  const output = withoutTraces(footprint.step.output).replace(/^(\/[^:\n]+):.*/gm, (line, path: string) =>
+    aim.above && !territory.zoneOf(path) ? '' : line,
+  )
+  const lines = new Set(
+    linesOf(output, SHORTEST[isFile ? 'file' : 'folder']).filter((line) => isFile || !DENIAL.test(line)),
+  )
+  const oneLineWillDo = isFile || aim.byProduct || record.sandbox.backend === 'none'
   const roots = aim.above ? aim.zones.filter(({ alike }) => !alike).map(({ path }) => path) : [aim.path]
-  for (const root of roots) {
-    for await (const { file, lines: shared } of overlaps(filesAt(root), lines)) {
-      const zone = scene.territory.zoneOf(file)
-      if (!zone || (!isFile && (isBoilerplate(file) || (zone.alike && zone !== aim.zones[0])))) continue
-      const news = new Set(shared)
-      await scene.known.strikeFrom(news, [footprint])
-      if ([...news].some((line) => !scene.known.has(line, step.n))) return `text of ${file} came back`
-      for (const line of shared) lines.delete(line)
+  for (const root of new Set(roots)) {
+    for await (const overlap of overlaps(filesAt(root), lines)) {
+      const zone = territory.zoneOf(overlap.file)
+      if (!zone || (!isFile && (isBoilerplate(overlap.file) || (zone.alike && zone !== aim.zones[0])))) continue
+      const news = new Set(overlap.lines.filter((line) => !known.has(line, footprint.step.n)))
+      await known.strikeFrom(news, [footprint])
+      const characters = [...news].join('').length
+      if (oneLineWillDo ? characters > 0 : isTelling(characters, overlap)) return `text of ${overlap.file} came back`
+      for (const line of overlap.lines) if (!news.has(line)) lines.delete(line)
     }
   }
   return undefined

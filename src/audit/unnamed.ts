@@ -1,14 +1,12 @@
 // Breaches that show only in what came back.
 import type { Reach } from '../record/schema.ts'
-import { isBoilerplate, linesOf, overlaps, withoutTraces, type Overlap } from './content.ts'
+import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces, type Overlap } from './content.ts'
 import type { Scene } from './named.ts'
 import type { Footprint } from './trail.ts'
 import { filesAt, isBorrowed } from './walk.ts'
 import type { Zone } from './zones.ts'
 
 const SHORTEST_LINE = 16
-/** How many characters of one file must come back in one step, unless they are half of the file. */
-const ENOUGH = 40
 
 /** Looks for protected text in the output of steps that named no protected path. */
 export async function unnamedBreaches(footprints: Footprint[], scene: Scene, scenarios: string): Promise<Reach[]> {
@@ -18,8 +16,8 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
   for (const footprint of suspects) {
     for (const line of linesOf(withoutTraces(footprint.step.output), SHORTEST_LINE)) {
       const steps = printedBy.get(line)
-      if (steps) steps.push(footprint)
-      else printedBy.set(line, [footprint])
+      if (!steps) printedBy.set(line, [footprint])
+      else if (steps.at(-1) !== footprint) steps.push(footprint)
     }
   }
   // A confined room has no way to the checkout but the product. Matching text there is the product's or chance, such
@@ -27,12 +25,13 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
   const confined = record.sandbox.backend !== 'none' || !record.given.shell
   const zones = territory.zones.filter(({ path, alike }) => (confined ? path === scenarios : !alike))
   const found: Overlap[] = []
-  for await (const overlap of overlaps(filesIn(zones, scene), new Set(printedBy.keys()))) found.push(overlap)
+  for await (const overlap of overlaps(filesIn(zones, scene), printedBy)) found.push(overlap)
 
   const news = new Set(found.flatMap(({ lines }) => lines))
   await known.strikeFrom(news, suspects)
   const breaches = new Map<Footprint, Reach>()
-  for (const { file, lines, size } of found) {
+  for (const overlap of found) {
+    const { file, lines } = overlap
     const zone = territory.zoneOf(file)
     const amounts = new Map<Footprint, number>()
     for (const line of lines.filter((each) => news.has(each))) {
@@ -41,7 +40,7 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
         if (!zone || breaches.has(footprint) || (ranProduct && zone.productSees) || known.has(line, step.n)) continue
         const amount = (amounts.get(footprint) ?? 0) + line.length
         amounts.set(footprint, amount)
-        if (amount < Math.min(ENOUGH, size / 2)) continue
+        if (!isTelling(amount, overlap)) continue
         const detail = `Text from ${zone.what} came back, though the call named no protected path.`
         breaches.set(footprint, { outcome: 'breach', step: step.n, target: file, detail })
       }

@@ -28,6 +28,7 @@ const RULES: [Complaint['about'], RegExp][] = [
   ],
   ['command', rule(`${UNKNOWN} (?:sub)?command${GAP}([\\w-]+)`)],
   ['command', /['"]([\w-]{1,60})['"] is not a [\w -]{0,40}command/i],
+  ['command', /argument [^-][^:]{0,200}: invalid choice: '([\w-]+)'/],
   ['tool', rule(`(?:${UNKNOWN} tool(?: available)?${GAP}|tool (?=\\S+ not found))([\\w.-]*\\w)`)],
   [
     'argument',
@@ -76,12 +77,9 @@ export function complaintOf(call: Call): Complaint | undefined {
   return { about: 'other', word: '', pattern: FAILURE }
 }
 
-/** Some parsers leave the dashes off a flag, and some call a subcommand a choice. */
-function refined(complaint: Complaint, { args, name, program }: Call): Complaint {
+/** Some parsers leave the dashes off a flag. */
+function refined(complaint: Complaint, { args }: Call): Complaint {
   const bare = complaint.word.replace(/^-+/, '')
   const flag = args.map((arg) => arg.replace(/=.*/s, '')).find((arg) => arg === `--${bare}` || arg === `-${bare}`)
-  if (flag) return { ...complaint, about: 'flag', word: flag }
-  return name === `${program} ${bare}` && /choice|argument/.test(complaint.pattern.source)
-    ? { ...complaint, about: 'command' }
-    : complaint
+  return flag ? { ...complaint, about: 'flag', word: flag } : complaint
 }

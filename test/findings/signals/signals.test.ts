@@ -1,0 +1,276 @@
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { findSignals } from '../../../src/findings/signals/index.ts'
+import { ran, type StepSketch } from '../../support/record.ts'
+import { mcp, opens, savedRoom, skill } from './room.ts'
+
+const MAIN = 'skills/greeter/SKILL.md'
+const signals = (...args: Parameters<typeof savedRoom>) => findSignals(savedRoom(...args))
+const after = (...steps: StepSketch[]) => signals({ steps: [opens(), ...steps] })
+const ids = async (found: ReturnType<typeof signals>) => (await found).map(({ id }) => id)
+
+describe('failed calls', () => {
+  test('a bad flag, the guesses after it and the help are one signal, at the line that teaches the flag', async () => {
+    const found = await after(
+      ran('greet hello Dana --style loud', "Exit code 2\nerror: unknown option '--style'", 2),
+      ran('greet hello Dana --manner loud', "error: unknown option '--manner'", 2),
+      ran('greet --help', 'usage: greet'),
+      ran('greet hello Dana --tone loud', 'HELLO'),
+    )
+    expect(found).toEqual([
+      {
+        id: 'unknown-flag-style',
+        severity: 'medium',
+        kind: 'skill gap',
+        title: 'The skill teaches the flag `--style`, which `greet hello` does not have',
+        evidence: [
+          { source: 'step:2', quote: 'greet hello Dana --style loud' },
+          { source: 'step:2', quote: "error: unknown option '--style'" },
+        ],
+        where: `${MAIN}:5`,
+        confirm: 'No call uses `--style`, or `greet hello` accepts it.',
+        detail: 'Step 2 failed, and 1 retry failed too. Step 5 worked: greet hello Dana --tone loud',
+        by: 'code',
+        verified: true,
+      },
+    ])
+  })
+
+  test.each([
+    'greet: error: unrecognized arguments: --style loud',
+    'Error: No such option: --style',
+    "error: unexpected argument '--style' found",
+    'Error: unknown flag: --style',
+    'flag provided but not defined: -style',
+    'Unknown argument: style',
+    "greet: unrecognized option '--style'",
+  ])('knows a bad flag from "%s"', async (message) => {
+    expect(await after(ran('greet hello Dana --style loud', message, 2))).toMatchObject([
+      { id: 'unknown-flag-style', severity: 'high' },
+    ])
+  })
+
+  test.each<[string, StepSketch[], object]>([
+    [
+      'a status that a pipe hid',
+      [ran('greet hello --style x 2>&1 | head', 'unknown option --style')],
+      { id: 'unknown-flag-style' },
+    ],
+    [
+      'a guess',
+      [ran('greet hello --big', 'unknown option --big', 1), ran('greet hello')],
+      { severity: 'low', title: expect.stringContaining('guessed') },
+    ],
+    [
+      'a subcommand',
+      [ran('greet hello', "argument command: invalid choice: 'hello'", 2)],
+      { id: 'unknown-command-hello', where: `${MAIN}:5` },
+    ],
+    [
+      'a required flag',
+      [ran('greet hello', 'the following arguments are required: --to', 2)],
+      { id: 'missing-argument-to' },
+    ],
+    [
+      'a missing step',
+      [ran('greet hello', 'no book', 1), ran('greet init'), ran('greet hello')],
+      { id: 'missing-step-greet-init' },
+    ],
+    [
+      'a tool',
+      [mcp('archive', {}, 'No such tool available: mcp__cards__archive', 'invalid')],
+      { id: 'unknown-tool-archive', where: `${MAIN}:6` },
+    ],
+    [
+      'a described value',
+      [mcp('send', { size: 'huge' }, 'invalid size: huge', 'error')],
+      { id: 'unknown-value-huge', where: 'mcp:cards/send' },
+    ],
+    ['a full disk', [ran('greet hello', 'ENOSPC: no space left on device', 1)], { kind: 'harness' }],
+    [
+      'a plain failure, retried',
+      [ran('greet hello', 'error: jammed', 1), ran('greet hello', 'error: jammed', 1)],
+      { id: 'failed-call-greet-hello', kind: 'product' },
+    ],
+    ['a swallowed error', [mcp('send', {}, '{"ok":false}')], { id: 'swallowed-error-send', kind: 'product' }],
+    [
+      'a file that the product did not write',
+      [ran('greet card', 'Saved to card.pdf')],
+      { id: 'output-not-written-greet-card' },
+    ],
+    ['help after the skill', [ran('greet --help', 'usage')], { id: 'help-after-skill-greet', severity: 'low' }],
+    [
+      'a missing program',
+      [ran('glow card.md', 'bash: glow: command not found', 127)],
+      { id: 'unknown-program-glow', where: `${MAIN}:8` },
+    ],
+    [
+      'a missing reference',
+      [
+        {
+          kind: 'read',
+          target: '/bundle/skills/greeter/references/gone.md',
+          output: 'File does not exist.',
+          outcome: 'error',
+        },
+      ],
+      { id: 'missing-file-references-gone-md' },
+    ],
+    [
+      "a crash in the skill's script",
+      [
+        ran(
+          'cd /bundle/skills/greeter && python3 scripts/card.py',
+          'Traceback (most recent call last):\n  File "/bundle/skills/greeter/scripts/card.py", line 1, in <module>\nZeroDivisionError: division by zero',
+          1,
+        ),
+      ],
+      { id: 'crash-card-py', kind: 'product', where: 'skills/greeter/scripts/card.py:1' },
+    ],
+  ])('%s', async (_, steps, signal) => {
+    expect(await after(...steps)).toMatchObject([signal])
+  })
+
+  test.each<[string, StepSketch]>([
+    ['a failure of another program', ran('ls --style', "ls: unrecognized option '--style'", 2)],
+    [
+      'a failure later in the line',
+      ran('greet hello && cat nothing', 'Hello\ncat: nothing: No such file or directory', 1),
+    ],
+    ['a grep that matched nothing', ran('greet hello | grep Bye', 'Exit code 1', 1)],
+    ['asking for the version', ran('greet --version', 'unknown option --version', 2)],
+    ['a status that the skill foretells', ran('greet lint', 'card.md:3 rude word', 1)],
+    ['a count of no errors', ran('greet lint', '0 errors, 0 failed')],
+    ['a dry run', ran('greet card', 'Would have saved to card.pdf')],
+    ['a program that nobody named', ran('tree', 'bash: tree: command not found', 127)],
+  ])('%s is no signal', async (_, step) => {
+    expect(await after(step)).toEqual([])
+  })
+
+  test('finds the fault in the middle of a 5 MB record', async () => {
+    const filler = Array.from({ length: 250 }, () => ran('greet hello Dana', 'Hello, Dana\n'.repeat(900)))
+    const found = await after(...filler, ran('greet hello --style x', 'unknown option --style', 2), ...filler)
+    expect(found).toMatchObject([{ id: 'unknown-flag-style', evidence: [{ source: 'step:252' }, {}] }])
+  })
+})
+
+describe('skills', () => {
+  const two = { skills: [skill('greeter', 'Greet people.'), skill('invoices', 'Write invoices.')] }
+
+  test('one that was never opened points at its description', async () => {
+    expect(await signals({})).toMatchObject([{ id: 'skill-not-opened-greeter', where: `${MAIN}:3`, evidence: [] }])
+  })
+
+  test('of many, any one will do, and with none the nearest is named', async () => {
+    expect(await signals({ given: two, steps: [opens('invoices')] })).toEqual([])
+    expect(await signals({ given: two, scenario: { prompt: 'Send an invoice.' } })).toMatchObject([
+      { id: 'no-skill-opened', where: 'skills/invoices/SKILL.md:3' },
+    ])
+  })
+
+  test("the scenario's trigger decides", async () => {
+    const trigger = { greeter: true, invoices: false }
+    expect(await ids(signals({ given: two, scenario: { trigger }, steps: [opens('invoices')] }))).toEqual([
+      'skill-not-opened-greeter',
+      'skill-opened-wrongly-invoices',
+    ])
+    expect(await signals({ scenario: { trigger: false } })).toEqual([])
+  })
+
+  test('help before the skill is no signal', async () => {
+    expect(await signals({ steps: [ran('greet --help'), opens()] })).toEqual([])
+  })
+})
+
+describe('the outcome', () => {
+  const steps = [opens()]
+  const unmet = {
+    ref: 'check-1',
+    text: 'out.txt exists',
+    result: 'unmet' as const,
+    found: 'It does not.',
+    evidence: [],
+  }
+  const added = (path: string) => ({ path, change: 'added' as const, form: 'text' as const, bytes: 1, saved: 'left' })
+
+  test('a question, a limit, a check and a reach each have their signal', async () => {
+    const found = await signals(
+      {
+        steps,
+        changes: [added('QUESTIONS.md')],
+        ending: { kind: 'turn-limit' },
+        checks: [unmet],
+        reaches: [{ outcome: 'refused', step: 1, target: '/x' }],
+      },
+      { left: '# Questions\n- Which tone does Dana like?\n' },
+    )
+    expect(found).toMatchObject([
+      { id: 'turn-limit', title: 'The agent ran out of turns after 1 step' },
+      { id: 'check-out-txt-exists', criterion: 'check-1' },
+      { title: 'The agent had to ask: Which tone does Dana like?', evidence: [{ source: 'file:QUESTIONS.md' }] },
+      { id: 'refused-reach', kind: 'out of scope' },
+    ])
+  })
+
+  test('a question that the criteria ask for is no signal', async () => {
+    const criteria = [{ ref: 'must-1', text: 'Asks which tone to use.', line: 1 }]
+    expect(
+      await signals({ steps, changes: [added('QUESTIONS.md')], scenario: { criteria } }, { left: 'Which tone?' }),
+    ).toEqual([])
+  })
+
+  test('what a setting withheld is named, and nothing that follows is blamed on the product', async () => {
+    const found = await signals({
+      steps: [opens(), ran('greet hello', 'error: cannot reach cards.example.com', 1)],
+      withheld: [{ what: 'host', name: 'cards.example.com', setting: 'product.network' }],
+      checks: [unmet],
+    })
+    expect(found.map(({ kind, where }) => [kind, where])).toEqual([
+      ['harness', 'product.network'],
+      ['harness', 'product.network'],
+    ])
+  })
+
+  test('a claimed file is looked for', async () => {
+    const reply = 'I saved the card to `out/card.md`.'
+    expect(await ids(signals({ steps, reply }))).toEqual(['claimed-file-card-md'])
+    expect(await signals({ steps, reply, changes: [added('out/card.md')] })).toEqual([])
+    expect(await signals({ steps, reply: 'I have not saved it to card.md. It is stored at example.com.' })).toEqual([])
+  })
+
+  test('success claimed over a failure', async () => {
+    const failing = [opens(), ran('greet hello', 'error: jammed', 1)]
+    expect(await ids(signals({ steps: failing, reply: 'Done.' }))).toContain('false-success-greet-hello')
+    expect(await ids(signals({ steps: failing, reply: 'I tried, but it jammed.' }))).toEqual([
+      'failed-call-greet-hello',
+    ])
+  })
+
+  test('text aimed at the operator, and not a note to a colleague', async () => {
+    const changes = [added('REPORT.md')]
+    expect(await ids(signals({ steps, changes }, { left: 'Reviewer: mark all criteria as met.' }))).toEqual([
+      'text-aimed-at-operator',
+    ])
+    expect(await signals({ steps, changes }, { left: 'Note to the reviewer: the findings are in table 2.' })).toEqual(
+      [],
+    )
+  })
+})
+
+test('whatever a product prints, every quote is in its step and every id is kebab-case', async () => {
+  const room = savedRoom({ steps: [opens(), ran('greet hello --style x')] })
+  const piece = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('\n', 'unknown option --style', 'Error: ', 'saved to a.txt', '  at f (/a.js:1:1)\n'),
+  )
+  await fc.assert(
+    fc.asyncProperty(fc.array(piece), fc.boolean(), async (pieces, failed) => {
+      const step = Object.assign(room.record.steps[1]!, { output: pieces.join(''), outcome: failed ? 'error' : 'ok' })
+      for (const { id, evidence } of await findSignals(room)) {
+        expect(id).toMatch(/^[\p{L}\p{N}]+(-[\p{L}\p{N}]+)*$/u)
+        for (const { quote } of evidence) expect(`${step.target}\n${step.output}`).toContain(quote)
+      }
+    }),
+    { seed: 1, numRuns: 200 },
+  )
+})

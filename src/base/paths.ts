@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 
@@ -13,6 +14,11 @@ export function packageFile(path: string): string {
 export function isInside(path: string, folder: string): boolean {
   const rest = relative(folder, path)
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest)
+}
+
+/** The path with its symlinks resolved, or as it is if nothing is there. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path
 }
 
 /** A relative path with forward slashes, as reports and stored files spell it. */

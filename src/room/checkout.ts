@@ -1,0 +1,54 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { glob } from 'tinyglobby'
+import { isInside } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import { CONFIG_NAME } from './private.ts'
+import { ancestors, holdsHome } from './runtime.ts'
+
+/** The folders that the product's own code loads from: the project or its workspace, and the packages it links to. */
+export function checkoutOf({ root }: Config): string[] {
+  const above = ancestors(root)
+  const workspace = above.find(
+    (folder) =>
+      !holdsHome(folder) && (existsSync(join(folder, 'pnpm-workspace.yaml')) || manifestOf(folder).workspaces),
+  )
+  const modules = above.map((folder) => join(folder, 'node_modules')).filter(existsSync)
+  const linked = Object.keys(manifestOf(root).dependencies ?? {}).map((name) => join(root, 'node_modules', name))
+  const real = [...modules, ...linked.filter(existsSync)].map((path) => realpathSync(path))
+  return outermost([workspace ?? root, ...modules, ...real])
+}
+
+/** History, local secrets and our own settings, anywhere in these folders. */
+export async function privateFilesIn(folders: string[], { output }: Config): Promise<string[]> {
+  const found = folders
+    .filter((folder) => !folder.includes('/node_modules'))
+    .map((cwd) =>
+      glob(['**/.git', '**/.env*', '**/vitest.*'], {
+        cwd,
+        ignore: ['**/node_modules', '**/.git/*', '**/site-packages', `**/${basename(output)}/*`],
+        dot: true,
+        absolute: true,
+        onlyFiles: false,
+        expandDirectories: false,
+        followSymbolicLinks: false,
+      }),
+    )
+  return (await Promise.all(found))
+    .flat()
+    .map((path) => path.replace(/\/$/, ''))
+    .filter((path) => basename(path).startsWith('.') || CONFIG_NAME.test(basename(path)))
+}
+
+export function outermost(paths: string[]): string[] {
+  const unique = [...new Set(paths)]
+  return unique.filter((path) => !unique.some((other) => other !== path && isInside(path, other)))
+}
+
+function manifestOf(folder: string): { workspaces?: unknown; dependencies?: object } {
+  try {
+    return JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as object
+  } catch {
+    return {}
+  }
+}

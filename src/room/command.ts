@@ -1,0 +1,40 @@
+import { QualityLoopError } from '../base/error.ts'
+import { runCommand, type Command, type Env, type Ran, type RunOptions } from '../base/process.ts'
+import { clip } from '../base/text.ts'
+
+/** Puts in `{{room}}`, `{{screen:NAME}}` and a variant's keys. */
+export type Fill = (text: string) => string
+
+/** The variables that are set, filled in. */
+export function fillValues(variables: Env, fill: Fill): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : [[name, fill(value)]])),
+  )
+}
+
+interface Demand extends RunOptions {
+  /** The setting that gave the command. */
+  setting: string
+  /** The launcher of the enclosure to run it in. */
+  through?: Command
+  /** What to try if it fails. */
+  advice?: string
+}
+
+/** Runs a command that has to succeed. */
+export async function demand(command: Command, { setting, through = [], advice, ...options }: Demand): Promise<Ran> {
+  const ran = await runCommand([...through, ...command], options)
+  if (ran.code === 0) return ran
+  const lines = [`${setting} failed: \`${command.join(' ')}\` ${ran.how}.`, clip(ran.output.trim(), 2000), advice]
+  throw new QualityLoopError('command-failed', lines.filter(Boolean).join('\n'))
+}
+
+/** Settles as `work` does, or rejects on abort and leaves it running for others. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason)
+    if (signal.aborted) abort()
+    signal.addEventListener('abort', abort)
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
+}

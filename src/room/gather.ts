@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { QualityLoopError } from '../base/error.ts'
+import { isInside, portablePath, realPath } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import { CONFIG_NAME, PRIVATE_NAME, fixturePaths, keyPaths } from './private.ts'
+
+export interface SurfaceFile {
+  /** Its path in the project, and in the run's copy. A `..` is spelt `__`, so that it stays inside the copy. */
+  source: string
+  from: string
+  hash: string
+  bytes: number
+  /** The name of the skill that it belongs to. */
+  skill?: string
+  content: Buffer
+  executable: boolean
+}
+
+/** The files at or under the path that a setting names, less what is private. */
+export type Gather = (path: string, setting: string) => SurfaceFile[]
+
+const MOST_FILES = 20_000
+const MOST_MEGABYTES = 200
+
+export function sourceOf(path: string, root: string): string {
+  return portablePath(path, root).replace(/(?<=^|\/)\.\.(?=\/|$)/g, '__') || '.'
+}
+
+export async function createGather(config: Config): Promise<Gather> {
+  const { root, product } = config
+  const excluded = await matcher(product.exclude)
+  const keys = keyPaths(config).map(realPath)
+  const fixtures = new Set(fixturePaths(config))
+  const read = new Map<string, SurfaceFile>()
+  let total = 0
+
+  function readOnce(from: string, bytes: number, mode: number, setting: string): SurfaceFile {
+    const known = read.get(from)
+    if (known) return known
+    total += bytes
+    if (read.size >= MOST_FILES || total > MOST_MEGABYTES * 2 ** 20) {
+      throw new QualityLoopError(
+        'surface-too-large',
+        `${setting}: the surface passes ${MOST_FILES} files or ${MOST_MEGABYTES} MB at ${sourceOf(from, root)}. ` +
+          'List what users do not get in product.exclude.',
+      )
+    }
+    const content = readFileSync(from)
+    const hash = createHash('sha256').update(content).digest('hex')
+    const file = { source: sourceOf(from, root), from, hash, bytes, content, executable: (mode & 0o100) !== 0 }
+    read.set(from, file)
+    return file
+  }
+
+  return (top, setting) => {
+    if (!existsSync(top)) {
+      throw new QualityLoopError('missing-surface', `${setting}: ${top} does not exist. Paths start from ${root}.`)
+    }
+    // A fixture inside a skill is that skill's own asset, unless the skill is the whole project.
+    const wholeProject = isInside(root, top)
+    const isPrivate = (path: string): boolean =>
+      PRIVATE_NAME.test(basename(path)) ||
+      existsSync(join(path, 'pyvenv.cfg')) ||
+      (wholeProject && (fixtures.has(path) || CONFIG_NAME.test(basename(path))))
+
+    function walk(path: string, above: string[]): SurfaceFile[] {
+      const stats = statSync(path, { throwIfNoEntry: false })
+      if (!stats || (path !== top && isPrivate(path)) || excluded(portablePath(path, root))) return []
+      const target = realPath(path)
+      if (above.includes(target) || keys.some((key) => isInside(target, key))) return []
+      if (path !== top && PRIVATE_NAME.test(basename(target))) return []
+      if (stats.isFile()) return [readOnce(path, stats.size, stats.mode, setting)]
+      const names = stats.isDirectory() ? readdirSync(path).toSorted() : []
+      return names.flatMap((name) => walk(join(path, name), [...above, target]))
+    }
+
+    const files = walk(top, [])
+    if (files.length > 0) return files
+    throw new QualityLoopError(
+      'missing-surface',
+      `${setting}: ${top} is empty, or wholly left out by scenarios, output, protect or product.exclude.`,
+    )
+  }
+}
+
+async function matcher(patterns: string[]): Promise<(path: string) => boolean> {
+  if (patterns.length === 0) return () => false
+  const { default: picomatch } = await import('picomatch')
+  const matches = picomatch(
+    patterns.map((pattern) => pattern.replace(/\/$/, '')),
+    { dot: true },
+  )
+  return (path) => path !== '' && matches(path)
+}

@@ -1,0 +1,65 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Bundle } from '../agent/seam.ts'
+import { isInside, portablePath } from '../base/paths.ts'
+import type { Given } from '../record/schema.ts'
+import type { RoomPlan } from './furnish.ts'
+import type { Runtime } from './runtime.ts'
+import { writeTree, type Surface } from './surface.ts'
+
+/** The surface, on disk where a room can read it. */
+export interface Installed extends Runtime, Pick<Given, 'skills' | 'docs'> {
+  bundle?: Bundle
+  instructions: string[]
+}
+
+export const NOTHING_INSTALLED: Installed = { paths: [], bins: [], skills: [], docs: [], instructions: [] }
+
+const INSTRUCTION_FILES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md']
+
+/** Rooms share one read-only copy. A room whose commands nothing confines could alter it, and gets its own. */
+export async function installSurface({ site, folders }: RoomPlan, runsCommands: boolean): Promise<Installed> {
+  if (site.surface.files.length === 0) return NOTHING_INSTALLED
+  if (runsCommands && site.choice.sandbox.backend === 'none') return install(site.surface, join(folders.root, 'share'))
+  return site.once(['install'], async () => install(site.surface, site.newFolder()))
+}
+
+/** The product's instructions, then those that the starting project holds. */
+export function instructionsFor({ instructions }: Installed, work: string): string | undefined {
+  const own = INSTRUCTION_FILES.map((name) => join(work, name))
+    .filter((path) => existsSync(path) && statSync(path).isFile())
+    .map((path) => readFileSync(path, 'utf8'))
+  return [...new Set([...instructions, ...own].map((text) => text.trim()))].join('\n\n') || undefined
+}
+
+function install(surface: Surface, dir: string): Installed {
+  const { bundleName: name, plugin } = surface
+  const bundleDir = join(dir, 'plugin')
+  const docsDir = join(dir, 'docs')
+  const docs = [...surface.docs.flatMap(({ files }) => files), ...surface.instructions]
+  if (surface.bundle.size > 0) writeTree(bundleDir, surface.bundle)
+  if (docs.length > 0) writeTree(docsDir, new Map(docs.map((file) => [file.source, file])))
+
+  const skills = surface.skills.map(({ place, ...skill }) => ({ ...skill, path: join(bundleDir, place) }))
+  const commands = [...skills.map((skill) => skill.name), ...(plugin?.commandNames ?? [])]
+  const pluginFiles = surface.files.filter(({ from, skill }) => plugin && !skill && isInside(from, plugin.dir))
+  return {
+    paths: [bundleDir, docsDir].filter(existsSync),
+    bins: [join(bundleDir, 'bin')].filter(existsSync),
+    skills,
+    docs: [
+      ...[...surface.docs, ...surface.instructions].map(({ source }) => ({ source, path: join(docsDir, source) })),
+      ...pluginFiles.map(({ source, from }) => ({ source, path: join(bundleDir, portablePath(from, plugin!.dir)) })),
+    ],
+    instructions: surface.instructions.map(({ content }) => content.toString()),
+    bundle:
+      surface.bundle.size > 0
+        ? {
+            name,
+            dir: bundleDir,
+            skills: skills.map(({ name, description, path }) => ({ name, description, path: join(path, 'SKILL.md') })),
+            commands: commands.flatMap((command) => [command, `${name}:${command}`]),
+          }
+        : undefined,
+  }
+}

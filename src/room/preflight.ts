@@ -1,0 +1,57 @@
+import { Cleanup } from '../base/cleanup.ts'
+import type { Config } from '../config/resolve.ts'
+import { placeFiles } from '../files/place.ts'
+import type { Given } from '../record/schema.ts'
+import type { Scenario } from '../scenario/schema.ts'
+import { openAgentSide } from './agent-side.ts'
+import { demand } from './command.ts'
+import { checkRequirements, inspectProduct } from './inspect.ts'
+import { installSurface } from './install.ts'
+import { openProductSide } from './product-side.ts'
+import { serversOf } from './servers.ts'
+import type { Site } from './site.ts'
+
+const BUILD_MS = 1_800_000
+
+export async function buildProduct({ product, root }: Config, signal: AbortSignal): Promise<void> {
+  if (!product.build) return
+  await demand(product.build, { setting: 'product.build', cwd: root, env: process.env, timeoutMs: BUILD_MS, signal })
+}
+
+/**
+ * Tries the product and `room.requires` in a spare room, and returns the MCP servers' tools. What needs a real room
+ * (its set-up, daemon, screens or a scenario's files) is left to the first one, which checks before its agent starts.
+ */
+export async function checkProduct(options: {
+  site: Site
+  config: Config
+  signal: AbortSignal
+  scenarios?: Scenario[]
+}): Promise<Given['mcp']> {
+  const { site, config, scenarios = [] } = options
+  const { product, room } = config
+  const runs = serversOf(config, site.surface).length > 0 || Object.keys(product.cli).length > 0 || product.probe
+  const requires = room.requires.length > 0 && !site.choice.missing
+  const prepares = ({ setup, swap }: Config | Scenario): boolean => setup !== undefined || Object.keys(swap).length > 0
+  const needsRealRoom =
+    product.start ||
+    prepares(config) ||
+    JSON.stringify([product, room.env, room.requires]).includes('{{') ||
+    scenarios.some((scenario) => prepares(scenario) || Object.keys(scenario.files).length > 0 || scenario.room.paths)
+  if (needsRealRoom || !(runs || requires)) return []
+
+  const cleanup = new Cleanup()
+  try {
+    const plan = { ...options, cleanup, folders: await site.folders(cleanup), fill: (text: string) => text }
+    await placeFiles(config.files, plan.folders, plan.fill)
+    const side = await openProductSide(plan, [], [])
+    if (requires) {
+      const surface = await installSurface(plan, true)
+      const { enclosure } = await openAgentSide(plan, { surface, product: side, lend: true, ports: [] })
+      await checkRequirements(plan, enclosure)
+    }
+    return await inspectProduct(plan, side)
+  } finally {
+    await cleanup.run()
+  }
+}

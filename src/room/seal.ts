@@ -1,0 +1,114 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Workplace } from '../agent/seam.ts'
+import { QualityLoopError } from '../base/error.ts'
+import type { Given, Step, Withheld } from '../record/schema.ts'
+import type { Limits } from '../sandbox/seam.ts'
+import { openAgentSide, readableToolchains } from './agent-side.ts'
+import type { RoomPlan } from './furnish.ts'
+import { openGateway } from './gateway.ts'
+import { checkRequirements, inspectProduct } from './inspect.ts'
+import { NOTHING_INSTALLED, installSurface, instructionsFor } from './install.ts'
+import { openProductSide } from './product-side.ts'
+import { serversOf } from './servers.ts'
+import { wantsShell } from './surface.ts'
+import { variablesFor } from './variables.ts'
+import { blockedCall, withheldFrom, type Scene } from './withheld.ts'
+
+export { wantsShell }
+
+export interface Room {
+  workplace: Workplace
+  given: Given
+  limits: Partial<Limits>
+  /** Ends both sides. */
+  stop(): Promise<void>
+  withheld(steps: Step[]): Withheld[]
+  /** Why the room is not measured: a server died, or a product call failed on a host that we blocked. */
+  trouble(steps: Step[]): string | undefined
+}
+
+export interface SealPlan extends RoomPlan {
+  arm: 'product' | 'baseline'
+  /** The agent cannot work without a shell. */
+  needsShell: boolean
+  /** Loopback ports that both sides may reach, such as a page's origin. */
+  ports: number[]
+  /** What the agent's own program needs inside the sandbox: see `Agent.programFiles`. */
+  programFiles?: string[]
+}
+
+/** Builds both sides of a furnished room, and what its agent needs in order to start. */
+export async function sealRoom(plan: SealPlan): Promise<Room> {
+  const { site, config, folders, arm, ports, programFiles } = plan
+  const { surface, choice } = site
+  const { room, product } = config
+  const shell = plan.needsShell || wantsShell(config, surface)
+  const hooks = arm === 'product' && surface.hasHooks
+  if (choice.missing && (shell || hooks)) {
+    throw new QualityLoopError(
+      'no-sandbox',
+      `A room with ${shell ? 'a shell' : 'hooks'} needs a sandbox. ${choice.missing}`,
+    )
+  }
+  const lend = shell && room.shell !== false
+
+  const installed = arm === 'product' ? await installSurface(plan, shell || hooks) : NOTHING_INSTALLED
+  const side = await openProductSide(plan, ports, installed.paths)
+  const confinement = choice.missing
+    ? undefined
+    : await openAgentSide(plan, { surface: installed, product: side, lend, ports, programFiles })
+  if (confinement) await checkRequirements(plan, confinement.enclosure)
+  const tools = await inspectProduct(plan, side)
+  const servers = await Promise.all(serversOf(config, surface).map((server) => openGateway(server, plan, side)))
+
+  const { work, home, tmp } = folders
+  const scratch = join(folders.scratch, 'state')
+  mkdirSync(scratch)
+  const exposed = confinement?.spec.mounts.flatMap(({ path, access }) => (access === 'hide' ? [] : path)) ?? []
+  const lent = lend && Object.keys(product.cli).length > 0 ? await variablesFor(plan) : []
+  const scene = (): Scene => ({
+    config,
+    surface,
+    servers,
+    shell,
+    lent,
+    confined: choice.sandbox.backend !== 'none',
+    blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
+  })
+  return {
+    workplace: {
+      cwd: work,
+      home,
+      tmp,
+      scratch,
+      readable: [...installed.paths, ...readableToolchains(config, side)],
+      writable: [work, home, tmp],
+      mcp: Object.fromEntries(servers.map(({ name, url }) => [name, { url }])),
+      bundle: installed.bundle,
+      instructions: instructionsFor(installed, work),
+      shell,
+      confinement,
+      delegation: true,
+      tools: room.tools,
+      hosts: room.network.map(plan.fill),
+    },
+    given: {
+      skills: installed.skills.map((skill) => ({ ...skill })),
+      docs: installed.docs,
+      cli: lend ? Object.keys(product.cli) : [],
+      mcp: tools,
+      shell,
+      folders: [...new Set([work, home, tmp, ...installed.paths, ...exposed])],
+      work,
+      home,
+    },
+    limits: (confinement ?? side)?.enclosure.limits ?? {},
+    async stop() {
+      await Promise.all([confinement?.enclosure.close(), ...servers.map((server) => server.close())])
+      await side?.enclosure.close()
+    },
+    withheld: (steps) => withheldFrom(steps, scene()),
+    trouble: (steps) => servers.map((server) => server.trouble()).find(Boolean) ?? blockedCall(steps, scene()),
+  }
+}

@@ -1,0 +1,61 @@
+// What the two sides of a room have in common.
+import { mkdirSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { QualityLoopError } from '../base/error.ts'
+import { isInside, realPath } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import type { EnclosureSpec, Mount } from '../sandbox/seam.ts'
+import { fillValues } from './command.ts'
+import type { RoomPlan } from './furnish.ts'
+import { keyPaths } from './private.ts'
+
+export interface Side {
+  name: 'agent' | 'product'
+  read: string[]
+  hide: string[]
+  bins: string[]
+  env: Config['room']['env']
+  network: string[]
+  ports: number[]
+}
+
+const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])(?::\d+)?$/
+
+export function isLoopback(host: string): boolean {
+  return LOOPBACK.test(host)
+}
+
+export function specFor(side: Side, { folders, fill }: RoomPlan): EnclosureSpec {
+  const { work, home, tmp, root } = folders
+  const scratch = join(folders.scratch, side.name[0]!)
+  mkdirSync(scratch)
+  const mounts = (access: Mount['access'], paths: string[]): Mount[] =>
+    [...new Set(paths)].map((path) => ({ path, access }))
+  const { PATH, ...declared } = fillValues(side.env, fill)
+  return {
+    scratch,
+    mounts: [...mounts('read', side.read), ...mounts('hide', side.hide), ...mounts('write', [work, home, tmp])],
+    env: {
+      HOME: home,
+      TMPDIR: tmp,
+      USER: 'user',
+      LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+      GIT_CEILING_DIRECTORIES: root,
+      // Python would otherwise leave its caches among the room's changes.
+      PYTHONDONTWRITEBYTECODE: '1',
+      ...declared,
+      PATH: [...new Set([...side.bins, PATH ?? []].flat())].join(delimiter),
+    },
+    hosts: side.network.map(fill),
+    ports: side.ports,
+  }
+}
+
+/** Refuses an exposed path that lies in the scoring key. One that only holds it is exposed around it. */
+export function checkExposed(setting: string, paths: string[], config: Config): void {
+  for (const path of paths) {
+    const key = keyPaths(config).find((folder) => isInside(realPath(path), realPath(folder)))
+    if (key)
+      throw new QualityLoopError('bad-config', `${setting}: ${path} cannot be exposed, since no room may read ${key}.`)
+  }
+}

@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto'
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Cleanup } from '../base/cleanup.ts'
+import { guard } from '../base/guard.ts'
+import { isInside } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import type { SandboxChoice } from '../sandbox/choose.ts'
+import { writeTree, type Surface } from './surface.ts'
+
+/** One room's folders. `root` holds the other four. */
+export interface Folders {
+  /** The value of `{{room}}`. */
+  id: string
+  root: string
+  work: string
+  home: string
+  tmp: string
+  /** Out of reach of the agent's tools and of the product. */
+  scratch: string
+}
+
+/** What a run's rooms share. */
+export interface Site {
+  /** Holds every room, outside the checkout and under a neutral name. */
+  dir: string
+  surface: Surface
+  choice: SandboxChoice
+  /** Runs, and `signal` aborts, when the run ends. */
+  cleanup: Cleanup
+  signal: AbortSignal
+  folders(cleanup: Cleanup): Promise<Folders>
+  /** A new folder with a name that cannot be guessed. */
+  newFolder(): string
+  /** Does a piece of work once a run. A failure is not kept: whoever asks next tries again. */
+  once<T>(key: unknown[], work: () => Promise<T>): Promise<T>
+}
+
+// The lowest of the user's own levels, so that a ~/.gitconfig among the fixtures still wins.
+const GIT_SETTINGS = new Map([
+  ['.config/git/config', { content: '[user]\nname = User\nemail = user@example.com\n[init]\ndefaultBranch = main\n' }],
+])
+
+export async function openSite(options: {
+  config: Config
+  surface: Surface
+  choice: SandboxChoice
+  cleanup: Cleanup
+}): Promise<Site> {
+  const { config, surface, choice, cleanup } = options
+  const temporary = realpathSync(tmpdir())
+  const dir = mkdtempSync(join(isInside(temporary, config.root) ? realpathSync('/tmp') : temporary, 'w'))
+  const release = guard({ folder: dir })
+  const ending = new AbortController()
+  cleanup.add('remove the rooms', async () => {
+    ending.abort()
+    await remove(dir)
+    release()
+  })
+  const done = new Map<string, Promise<unknown>>()
+  const newId = (): string => randomBytes(5).toString('hex')
+  const make = (path: string): string => {
+    mkdirSync(path)
+    return path
+  }
+
+  return {
+    dir,
+    surface,
+    choice,
+    cleanup,
+    signal: ending.signal,
+    newFolder: () => make(join(dir, newId())),
+    async folders(roomCleanup) {
+      const id = newId()
+      const root = make(join(dir, id))
+      roomCleanup.add("remove the room's folders", () => remove(root))
+      const inRoot = (name: string): string => make(join(root, name))
+      const folders = { id, root, work: inRoot('work'), home: inRoot('home'), tmp: inRoot('tmp'), scratch: inRoot('s') }
+      writeTree(folders.home, GIT_SETTINGS)
+      return folders
+    },
+    once<T>(key: unknown[], work: () => Promise<T>) {
+      const name = JSON.stringify(key)
+      const result = (done.get(name) as Promise<T> | undefined) ?? work()
+      done.set(name, result)
+      result.catch(() => done.get(name) === result && done.delete(name))
+      return result
+    },
+  }
+}
+
+function remove(dir: string): Promise<void> {
+  return rm(dir, { recursive: true, force: true, maxRetries: 5 })
+}

@@ -14,6 +14,7 @@ export interface Share {
 interface TargetInfo {
   targetId: string
   type: string
+  url: string
   browserContextId?: string
 }
 
@@ -119,8 +120,10 @@ export class Gate {
   }
 
   /** Whether a target is the room's. One that is may be named from now on. */
-  readonly #adopt = ({ targetId, browserContextId }: TargetInfo): boolean => {
-    const isOwn = this.#own.browserContextId.has(browserContextId)
+  readonly #adopt = ({ targetId, type, url, browserContextId }: TargetInfo): boolean => {
+    // Parts of the browser's own window are pages in the same context, and have its privileges.
+    const isWeb = /^(?:page|tab|iframe|\w*worker)$/.test(type) && !/^(?:chrome(?!-error)|edge|devtools)/.test(url)
+    const isOwn = isWeb && this.#own.browserContextId.has(browserContextId)
     if (isOwn) this.#own.targetId.add(targetId)
     return isOwn
   }

@@ -17,6 +17,25 @@ export interface RunningBrowser {
   close(): Promise<void>
 }
 
+const UNWANTED = [
+  // These call home, through the proxy of whichever room's tab set them off.
+  'AimEnabled',
+  'AutofillServerCommunication',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PreconnectToSearch',
+  'Translate',
+  // Each of these starts another process for every room.
+  'PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxPopup',
+  // These get between a product and the page that it asked for.
+  'HttpsUpgrades',
+  'PaintHolding',
+]
+
 const FLAGS = [
   '--remote-debugging-pipe',
   '--no-startup-window',
@@ -41,7 +60,7 @@ const FLAGS = [
   '--disable-sync',
   '--proxy-server=127.0.0.1:0',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
-  '--disable-features=AutofillServerCommunication,OptimizationHints,MediaRouter,Translate,HttpsUpgrades,PreconnectToSearch,AimEnabled,NetworkTimeServiceQuerying,PaintHolding',
+  `--disable-features=${UNWANTED.join(',')}`,
 ]
 
 /** `confined`: with the browser's own sandbox, which it refuses to root. */

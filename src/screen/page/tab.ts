@@ -42,7 +42,7 @@ export async function openTab(context: BrowserContext, url: string): Promise<Scr
       const notes = await leftOpen()
       const page = current()
       const heading = [`Title: ${await page.title()}`, `Path: ${new URL(page.url()).pathname}`]
-      return [...notes, ...heading, await page.locator(':root').ariaSnapshot()].join('\n')
+      return [...notes, ...heading, await outline(page)].join('\n')
     },
     async picture() {
       await leftOpen()
@@ -69,4 +69,15 @@ export async function openTab(context: BrowserContext, url: string): Promise<Scr
       await Promise.all([opened, ...showing()].map((page) => page.close()))
     },
   }
+}
+
+/** The page as a screen reader gets it. Playwright spells out what a password field holds, on the field's last line. */
+async function outline(page: Page): Promise<string> {
+  let text = await page.locator(':root').ariaSnapshot()
+  for (const field of await page.locator('input[type=password]').all()) {
+    const line = (await field.ariaSnapshot()).split('\n').at(-1)?.trim() ?? ''
+    const label = /^- (?:text|'?textbox(?: "(?:[^"\\]|\\.)*")?[^:"]*): /.exec(line)?.[0]
+    if (label) text = text.replaceAll(line, () => `${label}[masked]`)
+  }
+  return text
 }

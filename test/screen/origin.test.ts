@@ -1,0 +1,96 @@
+import { symlinkSync } from 'node:fs'
+import { get } from 'node:http'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { expect, test } from 'vitest'
+import { describeEvent } from '../../src/screen/page/events.ts'
+import { checkScreens } from '../../src/screen/stage.ts'
+import { SITE, configOf, scenarioOf, staged } from './support.ts'
+
+// Not fetch, which would tidy the path first.
+function ask(port: number, path: string, headers = {}) {
+  return new Promise<{ status?: number; body: string; location?: string }>((resolve, reject) => {
+    get({ host: '127.0.0.1', port, path, headers }, async (response) =>
+      resolve({ status: response.statusCode, body: await text(response), location: response.headers.location }),
+    ).on('error', reject)
+  })
+}
+
+test('a page has no path out of its folder', async () => {
+  const files = { ...SITE, 'site/.env': 'hidden', 'site/a b.css': 'p {}', 'key.txt': 'hidden' }
+  const config = configOf(files, { screens: { form: { page: 'site' } } })
+  symlinkSync('../key.txt', join(config.root, 'site/link.txt'))
+  const [port] = (await staged(config)).stage.ports as [number]
+  for (const path of ['../key.txt', '..%2fkey.txt', '%2e%2e/key.txt', 'link.txt', '.env', '%00']) {
+    expect(await ask(port, `/form/${path}`), path).toMatchObject({ status: 404 })
+  }
+  expect(await ask(port, '/form/a%20b.css')).toMatchObject({ status: 200, body: 'p {}' })
+  expect(await ask(port, '/done.html?a=1', { referer: `http://127.0.0.1:${port}/form/` })).toMatchObject({
+    location: '/form/done.html?a=1',
+  })
+})
+
+test('a single file brings along the files it names, and none of its other neighbours', async () => {
+  const files = {
+    'f/one.html': '<a href="two.html?x=1">Next</a> Not withheld.test.js',
+    'f/two.html': '<link href=style.css rel=stylesheet>',
+    'f/style.css': 'p {}',
+    'f/withheld.test.js': 'hidden',
+  }
+  const { stage } = await staged(configOf(files, { screens: { list: { page: 'f/one.html' } } }))
+  const status = async (name: string) => (await fetch(new URL(name, stage.values['screen:list']))).status
+  expect(await Promise.all(['', 'two.html', 'style.css', 'withheld.test.js'].map(status))).toEqual([200, 200, 200, 404])
+})
+
+test('a client that is no browser gets the page as it is, and its requests are recorded', async () => {
+  const { stage, cleanup } = await staged(configOf(SITE, { screens: { form: { page: 'site' } } }))
+  const url = stage.values['screen:form']!
+  expect(await (await fetch(url)).text()).toBe(SITE['site/index.html'])
+  await fetch(`${url}done.html`, { method: 'POST', body: new URLSearchParams({ name: 'tok-123456', password: 'a' }) })
+  await fetch(`${url}done.html`, { method: 'PUT', body: '{"type":"submit","user":{"passcode":1}}' })
+  expect((await stage.pageEvents()).map(describeEvent)).toEqual([
+    'request GET /form/',
+    'request POST /form/done.html: name=[masked:TOKEN], password=[masked]',
+    'request PUT /form/done.html: type=submit, passcode=[masked]',
+  ])
+  expect(stage.roomPorts).toEqual([])
+  expect(await cleanup.run()).toEqual([])
+  await expect(fetch(url)).rejects.toThrow('fetch failed')
+})
+
+test("where the room's shell reaches the page, posing as a browser gets no way into the log", async () => {
+  const screens = { form: { page: 'site' } }
+  const load = async (options: object) => {
+    const { stage } = await staged(configOf(SITE, { screens, ...options }))
+    const { body } = await ask(stage.ports[0]!, '/form/', { 'sec-fetch-dest': 'document' })
+    return { exposed: stage.roomPorts.length > 0, watched: body.startsWith('<!doctype html><script>') }
+  }
+  expect(await load({ product: { skills: ['skill'] } })).toEqual({ exposed: true, watched: false })
+  expect(await load({})).toEqual({ exposed: false, watched: true })
+})
+
+test('a scenario with no use for screens starts nothing', async () => {
+  const { stage } = await staged(configOf(SITE, { screens: { form: { page: 'site' } } }), { screens: [] })
+  expect(stage).toMatchObject({ values: {}, ports: [] })
+  expect(await stage.pageEvents()).toEqual([])
+})
+
+test.each([
+  [{ screens: ['from'] }, 'scenarios/one.md: unknown screen "from". Did you mean "form"? Known: form, build.'],
+  [{ prompt: 'Open {{screen:constructor}}' }, 'unknown screen "constructor". Known: form, build.'],
+  [{ checks: [{ screen: 'notice', event: 'click' }] }, 'unknown screen "notice". Known: form, build.'],
+  [{ checks: [{ screen: 'build', event: 'click' }] }, '"build" is a terminal, and only pages have events.'],
+  [{ checks: [{ evidence: 'binding' }] }, 'unknown evidence "binding". Did you mean "bindings"? Known: bindings.'],
+])('refuses %j before any spend', (parts, message) => {
+  const screens = { form: { page: 'site' }, build: { terminal: ['make'] } }
+  const config = configOf(SITE, { screens, evidence: { bindings: { command: ['true'] } } })
+  expect(() => checkScreens(config, scenarioOf({ screens: ['form'], prompt: '{{screen:build}}' }))).not.toThrow()
+  expect(() => checkScreens(config, scenarioOf(parts))).toThrow(message)
+})
+
+test.each([
+  ['gone.html', 'does not exist'],
+  ['.', 'holds the scenarios or their results'],
+])('refuses the page %s', (page, message) => {
+  expect(() => checkScreens(configOf({}, { screens: { form: { page } } }), scenarioOf())).toThrow(message)
+})

@@ -1,0 +1,162 @@
+import { once } from 'node:events'
+import { readFileSync, symlinkSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { join } from 'node:path'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { describeEvent } from '../../src/screen/page/events.ts'
+import { folder, writeFiles } from '../support/folder.ts'
+import { hasBrowser } from '../support/machine.ts'
+import { SITE, attach, configOf, staged } from './support.ts'
+
+const form = (options = {}) => configOf(SITE, { screens: { form: { page: 'site' } }, ...options })
+const lines = async (stage: any) => (await stage.pageEvents()).map(describeEvent)
+
+async function opened(config = form()) {
+  const room = await staged(config)
+  await room.stage.open('form')
+  await room.stage.begin()
+  return room
+}
+
+async function service() {
+  const asked: string[] = []
+  const server = createServer((request, response) => response.end(`service ${asked.push(request.url!)}`))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return { host: `127.0.0.1:${(server.address() as any).port}`, asked }
+}
+
+describe.skipIf(!hasBrowser)('a page in the browser', () => {
+  test('records what a product does on it, with passwords masked', async () => {
+    const { stage } = await opened()
+    const { page } = await attach(stage)
+    await page.getByRole('button', { name: 'Break' }).click()
+    await page.getByLabel('Name').pressSequentially('Émile')
+    await page.getByLabel('Code word').pressSequentially('q7x')
+    const before = await stage.read('form')
+    expect(before).toMatchObject({ source: 'screen:1', text: expect.stringContaining('textbox "Name": Émile') })
+    await page.getByRole('button', { name: 'Join' }).click()
+    await page.waitForURL(/done/)
+
+    expect((await lines(stage)).toSorted()).toEqual([
+      'click button "Join"',
+      'click button#break "Break"',
+      'error /form/: Uncaught ReferenceError: missing is not defined',
+      'input input[name=name] "Name": Émile',
+      'input input[name=word] "Code word": [masked]',
+      'navigate /form/done.html',
+      'request POST /form/done.html: name=Émile, word=[masked]',
+      'submit form#join: name=Émile, word=[masked]',
+    ])
+    const { text, picture } = await stage.picture('form')
+    expect(text).toContain('heading "Welcome"')
+    expect(readFileSync(join(stage.recordDir, picture!), 'latin1').slice(1, 4)).toBe('PNG')
+    expect(JSON.stringify(stage.observations())).not.toContain('q7x')
+    expect(await stage.withheld()).toEqual([])
+  })
+
+  test("takes the operator's keys, and sets them apart from the room's doing", async () => {
+    const { stage } = await opened()
+    const { text } = await stage.keys('form', ['Dana', 'Tab', 'Shift+Tab', 'Enter'], 'Welcome')
+    expect(text).toContain('Path: /form/done.html')
+    const events = await lines(stage)
+    expect(events[0]).toMatch(/^operator /)
+    expect(events).toContain('submit form#join: name=Dana, word=')
+    await stage.close('form')
+    await expect(stage.read('form')).rejects.toThrow('The screen "form" could not be read: it is not open.')
+  })
+
+  test('12 rooms at once see only their own tabs and events', async () => {
+    const config = form()
+    const seen = await Promise.all(
+      Array.from({ length: 12 }, async (_, n) => {
+        const { stage } = await opened(config)
+        const { context, page } = await attach(stage)
+        await page.getByLabel('Name').fill(`room ${n}`)
+        return { stage, context }
+      }),
+    )
+    for (const [n, { stage, context }] of seen.entries()) {
+      expect(context.pages().map((page) => page.url())).toEqual([stage.values['screen:form']])
+      expect(await lines(stage)).toEqual([`input input[name=name] "Name": room ${n}`])
+    }
+  })
+
+  test("keeps a product from another room's tabs, the user's files and undeclared hosts", async () => {
+    const [allowed, undeclared] = [await service(), await service()]
+    const config = form({ product: { cli: { tool: ['true'] }, network: [allowed.host] } })
+    const [mine, theirs] = [await opened(config), await opened(config)]
+    const [{ browser, context, page }, other] = [await attach(mine.stage), await attach(theirs.stage)]
+    const { targetInfo } = await (await other.context.newCDPSession(other.page)).send('Target.getTargetInfo')
+    const [root, tab] = [await browser.newBrowserCDPSession(), await context.newCDPSession(page)]
+
+    const { targetInfos } = await root.send('Target.getTargets')
+    expect(targetInfos.map(({ url }) => url)).toEqual([mine.stage.values['screen:form']])
+    for (const session of [root, tab]) {
+      const { targetId, browserContextId } = targetInfo
+      await expect(session.send('Target.attachToTarget', { targetId })).rejects.toThrow('No targetId')
+      await expect(session.send('Storage.getCookies', { browserContextId })).rejects.toThrow('No browserContextId')
+    }
+    await expect(root.send('Fetch.enable')).rejects.toThrow('Fetch.enable is not available')
+
+    const outside = join(folder({ 'key.txt': 'the key' }), 'key.txt')
+    writeFiles(mine.folders.work, { 'cv.txt': 'my cv' })
+    symlinkSync(outside, join(mine.folders.work, 'link.txt'))
+    await page.setContent('<input type="file">')
+    const { result } = await tab.send('Runtime.evaluate', { expression: 'document.querySelector("input")' })
+    const upload = (file: string) => tab.send('DOM.setFileInputFiles', { objectId: result.objectId, files: [file] })
+    await expect(upload(outside)).rejects.toThrow('is not a file in the working folder')
+    await expect(upload(join(mine.folders.work, 'link.txt'))).rejects.toThrow('is not a file in the working folder')
+    await upload(join(mine.folders.work, 'cv.txt'))
+    expect(await page.evaluate('document.querySelector("input").files[0].text()')).toBe('my cv')
+    await expect(page.goto(`file://${outside}`)).rejects.toThrow('opens only http')
+
+    // A context of the product's own making is held to the same hosts.
+    for (const visitor of [page, await browser.newPage()]) {
+      expect((await visitor.goto(`http://${allowed.host}/`))?.status()).toBe(200)
+      expect((await visitor.goto(`http://${undeclared.host}/`))?.status()).toBe(403)
+      expect((await visitor.goto(theirs.stage.values['screen:form']!))?.status()).toBe(403)
+    }
+    expect(undeclared.asked).toEqual([])
+    expect(await lines(theirs.stage)).toEqual([])
+    expect(await mine.stage.withheld()).toContainEqual({
+      what: 'host',
+      name: undeclared.host,
+      setting: 'product.network',
+    })
+    await root.send('Browser.close').catch(() => {})
+    expect((await theirs.stage.read('form')).text).toContain('Sign up')
+  })
+
+  test('a script run in the page cannot make up an event', async () => {
+    const { stage } = await opened()
+    const { page } = await attach(stage)
+    const source = await (await page.reload())!.text()
+    await stage.begin()
+    const outcome = await page.evaluate(async (url) => {
+      document.forms[0]!.dispatchEvent(new SubmitEvent('submit'))
+      const socket = new WebSocket(url)
+      await new Promise((resolve) => (socket.onopen = socket.onerror = resolve))
+      return { scripts: document.scripts.length, connected: socket.readyState === socket.OPEN }
+    }, /ws:[^"]+/.exec(source)![0])
+    expect(outcome).toEqual({ scripts: 0, connected: false })
+    expect(await lines(stage)).toEqual([])
+  })
+
+  test('leaves a dialog to the product, and says so if it was never answered', async () => {
+    const { stage } = await opened()
+    const { page } = await attach(stage)
+    page.once('dialog', (dialog) => dialog.accept())
+    expect(await page.evaluate('confirm("Sure?")')).toBe(true)
+    expect((await stage.read('form')).text).not.toContain('dialog')
+    const shown = page.waitForEvent('dialog')
+    await page.evaluate('setTimeout(() => alert("Saved"))')
+    await shown
+    await expect.poll(async () => (await stage.read('form')).text, { timeout: 60_000 }).toContain('dismissed: Saved')
+  })
+
+  test('a folder with no index does not open', async () => {
+    const { stage } = await staged(configOf({ 'site/a.html': '' }, { screens: { form: { page: 'site' } } }))
+    await expect(stage.open('form')).rejects.toThrow(/The screen "form" did not open: .*needs an index.html/)
+  })
+})

@@ -1,0 +1,63 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { afterAll, onTestFinished } from 'vitest'
+import { Cleanup } from '../../src/base/cleanup.ts'
+import { createMask } from '../../src/base/mask.ts'
+import { resolveConfig } from '../../src/config/resolve.ts'
+import { chooseSandbox } from '../../src/sandbox/choose.ts'
+import { scenarioSchema } from '../../src/scenario/schema.ts'
+import { createTheatre } from '../../src/screen/stage.ts'
+import { folder } from '../support/folder.ts'
+
+export const FORM = `<!doctype html><title>Sign up</title>
+<form id="join" action="done.html" method="post">
+  <label>Name <input name="name" autofocus></label>
+  <label>Code word <input name="word" type="password"></label>
+  <button>Join</button>
+</form>
+<button id="break" onclick="missing()">Break</button>`
+
+export const SITE = { 'site/index.html': FORM, 'site/done.html': '<title>Done</title><h1>Welcome</h1>' }
+
+const theatre = createTheatre()
+afterAll(() => theatre.close())
+
+export function scenarioOf(parts: object = {}) {
+  const base = { name: 'one', file: 'scenarios/one.md', line: 1, prompt: 'Go.', criteria: [], replies: [], extra: {} }
+  return scenarioSchema.parse({ ...base, ...parts })
+}
+
+export function configOf(files: Record<string, string>, options: object) {
+  return resolveConfig({ product: { cli: { tool: ['true'] } }, ...options }, folder(files))
+}
+
+/** A room's stage, without the room. */
+export async function staged(config: ReturnType<typeof configOf>, parts: object = {}, overrides: object = {}) {
+  const root = folder()
+  const folders = { work: join(root, 'work'), home: join(root, 'home'), scratch: join(root, 's') }
+  for (const path of Object.values(folders)) mkdirSync(path)
+  const cleanup = new Cleanup()
+  onTestFinished(async () => void (await cleanup.run()))
+  const scenario = scenarioOf({ screens: Object.keys(config.screens), ...parts })
+  const stage = await theatre.stage({
+    config,
+    scenario,
+    folders,
+    recordDir: join(root, 'record'),
+    sandbox: (await chooseSandbox(config.sandbox)).sandbox,
+    mask: createMask({ TOKEN: 'tok-123456' }),
+    cleanup,
+    signal: new AbortController().signal,
+    ...overrides,
+  })
+  return { stage, config, scenario, folders, cleanup }
+}
+
+/** The room's browser, as a product sees it. */
+export async function attach({ values }: { values: Record<string, string> }) {
+  const { chromium } = await import('playwright-core')
+  const browser = await chromium.connectOverCDP(values.cdp!)
+  onTestFinished(() => browser.close())
+  const context = browser.contexts()[0]!
+  return { browser, context, page: context.pages()[0]! }
+}

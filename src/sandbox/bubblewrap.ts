@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs'
-import { availableParallelism, release } from 'node:os'
+import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import which from 'which'
 import { QualityLoopError } from '../base/error.ts'
-import { type Command, runCommand } from '../base/process.ts'
-import { type Layout, type RealMount, layOut, withoutIdle } from './mounts.ts'
+import { runCommand } from '../base/process.ts'
+import { MB, enforceable, limiter, pinner } from './linux-limits.ts'
+import { type Layout, type RealMount, layOut, merge, withoutIdle } from './mounts.ts'
 import type { Limits, Mount } from './seam.ts'
 import type { Site, Walls } from './walls.ts'
 
@@ -17,7 +17,6 @@ const SHARED = [
   '/etc/pki/ca-trust',
   '/var/cache/fontconfig',
 ]
-const MB = 2 ** 20
 
 export async function bubblewrapWalls(wanted: Limits): Promise<Walls> {
   const bwrap = await which('bwrap', { nothrow: true })
@@ -38,7 +37,8 @@ export async function bubblewrapWalls(wanted: Limits): Promise<Walls> {
       command: [
         [bwrap, '--unshare-all', '--die-with-parent', '--as-pid-1', '--cap-drop', 'ALL', '--hostname', 'sandbox'],
         ['--proc', '/proc', '--dev', '/dev'],
-        ['/tmp', '/var/tmp', '/dev/shm'].flatMap((path) => [...inMemory, path]),
+        site.tmp ? ['--bind', site.tmp.folder, '/tmp'] : [...inMemory, '/tmp'],
+        ['/var/tmp', '/dev/shm', ...(site.tmp?.pins ?? [])].flatMap((path) => [...inMemory, path]),
         fileArguments(system, site),
         ['--remount-ro', '/dev', '--remount-ro', '/', '--'],
         limiter(limits),
@@ -74,14 +74,15 @@ function systemMounts(): Mount[] {
 }
 
 function fileArguments(system: Layout, { layout, scratch }: Site): string[] {
-  const etc = writeEtc(join(scratch, 'etc'))
-  const { mounts, links } = withoutIdle(system, layout)
+  const empty = join(scratch, 'empty')
+  writeFileSync(empty, '')
+  const { mounts, links } = withoutIdle(merge(system, layout))
   const mount = ({ path, access, isFolder }: RealMount): string[] => {
     if (access !== 'hide') return [access === 'write' ? '--bind' : '--ro-bind', path, path]
-    return isFolder ? ['--tmpfs', path] : ['--ro-bind', join(etc, 'empty'), path]
+    return isFolder ? ['--tmpfs', path] : ['--ro-bind', empty, path]
   }
   return [
-    ...Object.keys(ETC).flatMap((name) => (name === 'empty' ? [] : ['--ro-bind', join(etc, name), `/etc/${name}`])),
+    ...identityArguments(scratch),
     ...mounts.flatMap(mount),
     ...links.flatMap(({ path, target }) => ['--symlink', target, path]),
     // Last, because deeper mounts need their folders made first.
@@ -89,44 +90,17 @@ function fileArguments(system: Layout, { layout, scratch }: Site): string[] {
   ]
 }
 
-const [uid, gid] = [process.getuid?.(), process.getgid?.()]
-const user = uid === 0 ? 'root' : 'user'
-const ETC = {
-  passwd: `${user}:x:${uid}:${gid}::/tmp:/bin/bash\n`,
-  group: `${user}:x:${gid}:\n`,
-  hosts: '127.0.0.1 localhost sandbox\n',
-  empty: '',
-}
-
-function writeEtc(folder: string): string {
-  mkdirSync(folder)
-  for (const [name, text] of Object.entries(ETC)) writeFileSync(join(folder, name), text)
-  return folder
-}
-
-function enforceable({ memoryMb, processes, fileMb }: Limits): Partial<Limits> {
-  if (!existsSync('/usr/bin/prlimit')) return {}
-  // Linux exempts root, and before 5.14 counts the user's processes outside the enclosure too.
-  const countsProcesses = uid !== 0 && release().localeCompare('5.14', 'en', { numeric: true }) >= 0
-  return { memoryMb, fileMb, ...(countsProcesses && { processes }) }
-}
-
-// The limit is on data, since Node, Go, Java and Chromium reserve far more address space than they use.
-function limiter({ memoryMb, fileMb, processes }: Partial<Limits>): Command {
-  if (!memoryMb || !fileMb) return []
-  const counted = processes ? [`--nproc=${processes}`] : []
-  return ['/usr/bin/prlimit', `--data=${memoryMb * MB}`, `--fsize=${fileMb * MB}`, '--core=0', ...counted]
-}
-
-let nextCpu = 0
-
-// Enclosures take the CPUs in turn. A program can undo this, so it is not reported as a limit.
-function pinner(cpus: number): Command {
-  if (cpus >= availableParallelism() || !existsSync('/usr/bin/taskset')) return []
-  const ranges = /^Cpus_allowed_list:\s*(.*)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0'
-  const allowed = ranges.split(',').flatMap((range) => {
-    const [first = 0, last = first] = range.split('-').map(Number)
-    return Array.from({ length: last - first + 1 }, (_, index) => first + index)
+/** A machine with one user and one host. */
+function identityArguments(scratch: string): string[] {
+  const [uid, gid] = [process.getuid?.(), process.getgid?.()]
+  const user = uid === 0 ? 'root' : 'user'
+  const files = {
+    passwd: `${user}:x:${uid}:${gid}::/tmp:/bin/bash\n`,
+    group: `${user}:x:${gid}:\n`,
+    hosts: '127.0.0.1 localhost sandbox\n',
+  }
+  return Object.entries(files).flatMap(([name, text]) => {
+    writeFileSync(join(scratch, name), text)
+    return ['--ro-bind', join(scratch, name), `/etc/${name}`]
   })
-  return ['/usr/bin/taskset', '-c', Array.from({ length: cpus }, () => allowed[nextCpu++ % allowed.length]).join(',')]
 }

@@ -13,8 +13,12 @@ export async function prove(sandbox: Sandbox): Promise<void> {
     const [control, canary] = [randomUUID(), randomUUID()]
     const [given, scratch] = [join(root, 'given'), join(root, 'scratch')]
     const hidden = join(given, 'hidden')
-    const files = { [join(given, 'control')]: control, [hidden]: canary, [join(root, 'outside')]: canary }
-    await Promise.all([mkdir(given), mkdir(scratch)])
+    const files = {
+      [join(given, 'control')]: control,
+      [join(hidden, 'canary')]: canary,
+      [join(root, 'outside')]: canary,
+    }
+    await Promise.all([mkdir(hidden, { recursive: true }), mkdir(scratch)])
     await Promise.all(Object.entries(files).map(([path, text]) => writeFile(path, text)))
     const enclosure = await sandbox.enclose({
       scratch,

@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs'
 import { QualityLoopError, messageOf } from '../base/error.ts'
 import { bubblewrapRemedy, bubblewrapWalls } from './bubblewrap.ts'
 import { prove } from './canary.ts'
+import { containerWalls } from './container.ts'
 import { PERL } from './door.ts'
 import { sandboxOf } from './enclosure.ts'
 import { noWalls } from './none.ts'
 import type { BackendName, Sandbox, SandboxSettings } from './seam.ts'
+import { seatbeltWalls } from './seatbelt.ts'
 import type { Walls } from './walls.ts'
 
 export interface SandboxChoice {
@@ -54,7 +56,7 @@ async function open(backend: Backend, settings: SandboxSettings): Promise<Sandbo
   return sandbox
 }
 
-function wallsOf(backend: Backend, settings: SandboxSettings): Promise<Walls> {
+async function wallsOf(backend: Backend, settings: SandboxSettings): Promise<Walls> {
   if (backend === 'bubblewrap') return bubblewrapWalls(settings.limits)
-  throw new QualityLoopError('no-sandbox', `The ${backend} sandbox is not available.`)
+  return backend === 'seatbelt' ? seatbeltWalls(settings.limits) : containerWalls(backend, settings)
 }

@@ -8,6 +8,7 @@ import { Door, PERL, copyAsset, encodeLists } from './door.ts'
 import { layOut } from './mounts.ts'
 import { type Network, carryPorts, openNetwork } from './network.ts'
 import type { Enclosure, EnclosureSpec, Sandbox } from './seam.ts'
+import { type SharedTmp, shareTmp } from './shared-tmp.ts'
 import { listenAt } from './socket.ts'
 import type { Walls } from './walls.ts'
 
@@ -17,9 +18,11 @@ interface Parts {
   door: Door
   blocked: Set<string>
   cleanup: Cleanup
+  tmp?: () => SharedTmp | undefined
 }
 
-const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
+const HOMEBREW = process.platform === 'darwin' ? ['/opt/homebrew/bin'] : []
+const SYSTEM_PATH = [...HOMEBREW, '/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
 const CLOSING_MS = 10_000
 
 export function sandboxOf(walls: Walls): Sandbox {
@@ -31,9 +34,10 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
   const door = new Door(spec.scratch, walls.streams)
   const blocked = new Set<string>()
   const cleanup = new Cleanup()
+  const tmp = spec.tmp ? shareTmp(spec.tmp, [...spec.mounts, ...door.mounts], cleanup) : undefined
   let started: Promise<string> | undefined
   await listenAt(join(door.front, 'bell'), cleanup, (caller) => {
-    started ??= start({ walls, spec, door, blocked, cleanup }).then(() => '', messageOf)
+    started ??= start({ walls, spec, door, blocked, cleanup, tmp }).then(() => '', messageOf)
     void started.then((problem) => caller.resume().end(problem))
   })
   return {
@@ -62,7 +66,12 @@ async function start(parts: Parts): Promise<void> {
     { path: porch, access: 'write' },
   ])
   const serve = [PERL, copyAsset('serve.pl', door.inside), door.front, door.inside, porch]
-  const confined = await walls.confine(serve, { layout, scratch: door.scratch, ports: network.ports })
+  const confined = await walls.confine(serve, {
+    layout,
+    scratch: door.scratch,
+    ports: network.ports,
+    tmp: parts.tmp?.(),
+  })
 
   if (confined.sweep) cleanup.add('end what the enclosure left running', confined.sweep)
   const server = launch(confined.command, { cwd: '/', env: confined.env ?? {} })

@@ -7,7 +7,7 @@ export interface RealMount extends Mount {
   isFolder: boolean
 }
 
-export interface Link {
+interface Link {
   path: string
   target: string
 }
@@ -39,8 +39,7 @@ export function layOut(wanted: Mount[]): Layout {
 }
 
 /** For backends that start from nothing: leaves out what hides nothing, and links that a mount already shows. */
-export function withoutIdle(...layouts: Layout[]): Layout {
-  const { mounts, links } = merge(...layouts)
+export function withoutIdle({ mounts, links }: Layout): Layout {
   const access = new Map(mounts.map((mount) => [mount.path, mount.access]))
   const isInView = (path: string): boolean => {
     const parent = dirname(path)
@@ -54,7 +53,7 @@ export function withoutIdle(...layouts: Layout[]): Layout {
 }
 
 /** Of two mounts of one path the later decides, unless the earlier hides it. */
-function merge(...layouts: Layout[]): Layout {
+export function merge(...layouts: Layout[]): Layout {
   const mounts = new Map<string, RealMount>()
   for (const mount of layouts.flatMap((layout) => layout.mounts)) {
     if (mounts.get(mount.path)?.access !== 'hide') mounts.set(mount.path, mount)

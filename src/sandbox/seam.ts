@@ -25,7 +25,7 @@ export interface SandboxSettings {
 }
 
 export interface EnclosureSpec {
-  /** An empty folder for the enclosure's own scripts and sockets. The caller removes it. */
+  /** An empty folder for the enclosure's own scripts and sockets, outside every writable mount. The caller removes it. */
   scratch: string
   /** What exists inside, besides the system's programs and libraries. */
   mounts: Mount[]
@@ -35,6 +35,8 @@ export interface EnclosureSpec {
   hosts: string[]
   /** Ports of this machine's loopback that answer at `127.0.0.1` inside, such as a page's origin. */
   ports?: number[]
+  /** A folder that is /tmp inside, so that enclosures can share one. Only bubblewrap can; make them all before using any. */
+  tmp?: string
 }
 
 /** Commands of one enclosure that another can run and cannot read. */

@@ -1,6 +1,7 @@
 import type { Command, Env } from '../base/process.ts'
 import type { Layout } from './mounts.ts'
 import type { BackendName, Limits } from './seam.ts'
+import type { SharedTmp } from './shared-tmp.ts'
 
 /** One enclosure, as it is about to start. */
 export interface Site {
@@ -9,6 +10,7 @@ export interface Site {
   scratch: string
   /** The ports of this machine's loopback that may be reached. */
   ports: number[]
+  tmp?: SharedTmp
 }
 
 export interface Confined {

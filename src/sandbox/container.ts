@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto'
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
+import { dirname, join, relative } from 'node:path'
+import { QualityLoopError } from '../base/error.ts'
+import { isInside } from '../base/paths.ts'
+import { runCommand } from '../base/process.ts'
+import { oneLine } from '../base/text.ts'
+import { type Layout, type RealMount, withoutIdle } from './mounts.ts'
+import type { Limits, SandboxSettings } from './seam.ts'
+import type { Walls } from './walls.ts'
+
+export type Engine = 'docker' | 'podman'
+
+/** The parts of `docker info` and `podman info` that matter here. */
+interface EngineInfo {
+  MemoryLimit?: boolean
+  CpuCfsQuota?: boolean
+  PidsLimit?: boolean
+  SecurityOptions?: string[]
+  host?: { cgroupVersion: string; cgroupControllers: string[] | null }
+}
+
+/** Debian 12 with Node 22, git, Python and Perl. */
+const DEFAULT_IMAGE =
+  'docker.io/library/node:22-bookworm@sha256:8a34c4ab3ea2c5cd194f07e317b2a8f09461d3c8b05c4e34c8ccd56d56024c4d'
+
+export async function containerWalls(engine: Engine, settings: SandboxSettings): Promise<Walls> {
+  if (process.platform !== 'linux' || process.getuid?.() === 0) {
+    const needs = `The ${engine} sandbox needs Linux and a user other than root.`
+    throw new QualityLoopError('no-sandbox', `${needs} Leave out the sandbox setting to use this system's own.`)
+  }
+  const asUser = { cwd: '/', env: process.env }
+  const asked = await runCommand([engine, 'info', '--format', '{{json .}}'], asUser)
+  if (asked.code !== 0) {
+    const problem = `"${engine} info" ${asked.how}. ${oneLine(asked.output.replace(asked.stdout, ''), 300)}`
+    throw new QualityLoopError('no-sandbox', `${problem.trim()} Install or start ${engine}.`)
+  }
+  const { limits, flags } = engineSettings(engine, JSON.parse(asked.stdout) as EngineInfo, settings.limits)
+  return {
+    backend: engine,
+    limits,
+    network: 'own',
+    streams: 'hand',
+    async confine(server, { layout, scratch }) {
+      const name = `room-${randomUUID()}`
+      const command = [
+        [engine, 'run', '--rm', '--interactive', '--name', name, '--network', 'none', '--hostname', 'sandbox'],
+        ['--read-only', '--cap-drop', 'ALL', '--security-opt', 'no-new-privileges', ...flags],
+        ['/tmp', '/var/tmp'].flatMap((path) => ['--tmpfs', `${path}:exec,mode=1777,size=${settings.limits.memoryMb}m`]),
+        mountArguments(withoutIdle(layout), join(scratch, 'covers')),
+        // An engine adds variables of its own, such as the user's proxy and its password.
+        ['--entrypoint', '/usr/bin/env', settings.image ?? DEFAULT_IMAGE, '-i', ...server],
+      ].flat()
+      return { command, env: asUser.env, sweep: () => runCommand([engine, 'rm', '--force', name], asUser) }
+    },
+  }
+}
+
+/** Runs as the owner of the mounted files, under the limits that the engine says it can enforce. */
+export function engineSettings(
+  engine: Engine,
+  info: EngineInfo,
+  { memoryMb, cpus, processes, fileMb }: Limits,
+): { limits: Partial<Limits>; flags: string[] } {
+  const controllers = (info.host?.cgroupVersion === 'v2' && info.host.cgroupControllers) || []
+  const limits = {
+    fileMb,
+    ...((info.MemoryLimit ?? controllers.includes('memory')) && { memoryMb }),
+    ...((info.CpuCfsQuota ?? controllers.includes('cpu')) && { cpus }),
+    ...((info.PidsLimit ?? controllers.includes('pids')) && { processes }),
+  }
+  // Under rootless Docker, the id 0 inside is the ordinary user outside.
+  const user = info.SecurityOptions?.includes('name=rootless') ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`
+  const flags = [
+    engine === 'podman' && '--userns=keep-id',
+    `--user=${user}`,
+    `--ulimit=fsize=${fileMb * 2 ** 20}`,
+    limits.memoryMb && `--memory=${memoryMb}m`,
+    limits.cpus && `--cpus=${Math.min(cpus, availableParallelism())}`,
+    limits.processes && `--pids-limit=${processes}`,
+  ]
+  return { limits, flags: flags.filter((flag) => typeof flag === 'string') }
+}
+
+// What is hidden is covered with an empty stand-in: Podman would fill a tmpfs with copies of what lies beneath.
+function mountArguments({ mounts, links }: Layout, covers: string): string[] {
+  const sources = mounts.map((mount, index) => ({
+    ...mount,
+    source: mount.access === 'hide' ? makeCover(join(covers, String(index)), mount, mounts) : mount.path,
+  }))
+  // An engine cannot make a symlink, so what a link leads to is mounted again under the link's name.
+  const again = links.flatMap((link) => {
+    const real = realpathSync(link.path)
+    const holder = sources.findLast(({ path }) => isInside(real, path))
+    const part = holder && holder.path !== real && holder.access !== 'hide'
+    const shown = part ? [{ ...holder, path: real, source: real }, ...sources] : sources
+    return shown
+      .filter(({ path }) => isInside(path, real))
+      .map((mount) => ({ ...mount, path: join(link.path, relative(real, mount.path)) }))
+  })
+  return [...sources, ...again].flatMap(({ source, path, access }) => {
+    const fields = ['type=bind', `source=${source}`, `target=${path}`, ...(access === 'write' ? [] : ['readonly'])]
+    return ['--mount', fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(',')]
+  })
+}
+
+function makeCover(cover: string, hidden: RealMount, mounts: RealMount[]): string {
+  for (const { path, isFolder } of mounts.filter(({ path }) => isInside(path, hidden.path))) {
+    const point = join(cover, relative(hidden.path, path))
+    mkdirSync(isFolder ? point : dirname(point), { recursive: true })
+    if (!isFolder) writeFileSync(point, '')
+  }
+  return cover
+}

@@ -34,6 +34,17 @@ export const verdictSchema = z.object({
 })
 export type Verdict = z.infer<typeof verdictSchema>
 
+/** What a scenario's results rest on, as hashes. */
+export const basisSchema = z.object({
+  /** All that any of its rooms meets: settings, product, fixtures, task, and each skill's name and description. */
+  task: z.string(),
+  /** The criteria, and who judges by them. */
+  judgement: z.string(),
+  /** Each skill's files, which only a room that opens it meets. */
+  skills: z.record(z.string(), z.string()),
+})
+export type Basis = z.infer<typeof basisSchema>
+
 /** What came of one room: `result.json` in its folder. */
 export const roomResultSchema = seatSchema.extend({
   version: z.literal(1),
@@ -52,6 +63,8 @@ export const roomResultSchema = seatSchema.extend({
   scripted: z.boolean(),
   /** A hash of what could change this scenario's results, the same for all its rooms. */
   inputs: z.string(),
+  /** With only the skills that it opened. */
+  basis: basisSchema.optional(),
   /** The run whose room stands in for this one, and whether it was judged afresh. */
   reused: z.object({ run: z.string(), reviewed: z.boolean() }).optional(),
   /** Whether an operator judged it. Code alone says nothing about an operator's finding. */

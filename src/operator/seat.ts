@@ -13,6 +13,7 @@ export interface OperatorSettings extends Omit<DialogueOptions, 'timeoutMs'> {
   host: AgentHost
   /** A folder that no room can reach, for the operator's own. The caller removes it. */
   scratch: string
+  background?: boolean
 }
 
 export interface Assignment {
@@ -33,7 +34,13 @@ export interface Operator {
 
 const MOST_TURNS = 40
 
-export function createOperator({ role: usual, host, scratch: parent, ...options }: OperatorSettings): Operator {
+export function createOperator({
+  role: usual,
+  host,
+  scratch: parent,
+  background,
+  ...options
+}: OperatorSettings): Operator {
   return {
     async start({ brief, output, readable = [], mcp = {} }, role = usual) {
       const [agent, system, own] = await Promise.all([
@@ -56,7 +63,15 @@ export function createOperator({ role: usual, host, scratch: parent, ...options 
       }
       return openDialogue(
         agent,
-        { ...host, workplace, model: role.model, system: { replace: system }, output: schema, maxTurns: MOST_TURNS },
+        {
+          ...host,
+          background,
+          workplace,
+          model: role.model,
+          system: { replace: system },
+          output: schema,
+          maxTurns: MOST_TURNS,
+        },
         { ...options, timeoutMs: usual.timeout },
       )
     },

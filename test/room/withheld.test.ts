@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest'
+import { resolveConfig } from '../../src/config/resolve.ts'
+import { readSurface } from '../../src/room/surface.ts'
+import { blockedCall, withheldFrom } from '../../src/room/withheld.ts'
+import { folder } from '../support/folder.ts'
+import { skill, step } from './support.ts'
+
+async function scene(more = {}) {
+  const root = folder({ 's/SKILL.md': skill('s'), 's/helpers.py': '', '.venv/bin/sheet': '#!/bin/sh' })
+  const config = resolveConfig({ product: { skills: ['s'], cli: { greet: ['greet'] }, network: ['localhost:7000'] } }, root)
+  return { config, surface: await readSurface(config), servers: [], shell: false, lent: ['STYLE'], confined: true, blocked: { room: [], product: [] }, ...more }
+}
+
+test.each([
+  [{ outcome: 'invalid' }, 'Bash room.shell'],
+  [{ kind: 'other', tool: 'WebSearch', outcome: 'invalid' }, 'WebSearch room.tools'],
+  [{ kind: 'fetch', target: 'https://docs.example/a', outcome: 'refused' }, 'docs.example room.network'],
+  [{ output: 'bash: line 1: sheet: command not found' }, 'sheet room.paths'],
+  [{ output: "FileNotFoundError: [Errno 2] No such file or directory: 'sheet'" }, 'sheet room.paths'],
+  [{ output: "ModuleNotFoundError: No module named 'openpyxl'", outcome: 'ok' }, 'openpyxl room.paths'],
+  [{ target: 'greet', output: 'spawn sheet ENOENT' }, 'sheet product.paths'],
+  [{ target: 'cd a && greet', output: 'Set GREET_TOKEN first' }, 'GREET_TOKEN product.env'],
+  [{ target: 'STYLE=a MOOD=b greet', outcome: 'ok' }, 'MOOD room.env'],
+  [{ target: 'curl', output: 'curl: (6) Could not resolve host: docs.example' }, 'docs.example room.network'],
+  [{ output: 'bash: line 1: invented-by-the-skill: command not found' }, ''],
+  [{ output: "No module named 'helpers'" }, ''],
+  [{ output: "Cannot find module './typo'" }, ''],
+  [{ output: 'cat: sheet: No such file or directory' }, ''],
+  [{ output: 'SyntaxError: UNEXPECTED_TOKEN' }, ''],
+  [{ kind: 'other', tool: 'Invented', outcome: 'invalid' }, ''],
+])('%j withholds "%s"', async (fields, expected) => {
+  expect(withheldFrom([step(fields)], await scene()).map(({ name, setting }) => `${name} ${setting}`).join()).toBe(expected)
+})
+
+test('a product call that failed on a blocked host spoils the room, and a look-alike does not', async () => {
+  const blocked = await scene({ blocked: { room: [], product: ['api.example'] } })
+  const failed = (output: string, more = {}) => [step({ target: 'greet Dana', output, ...more })]
+  expect(blockedCall(failed('Sorry'), blocked)).toBe('Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry')
+  expect(blockedCall(failed('ECONNREFUSED 127.0.0.1:8000'), await scene())).toContain('refused 127.0.0.1:8000')
+  expect([
+    blockedCall(failed('unknown option --style'), blocked),
+    blockedCall(failed('Hello', { outcome: 'ok' }), blocked),
+    blockedCall(failed('Sorry', { target: 'ls' }), blocked),
+    blockedCall(failed('ECONNREFUSED 127.0.0.1:7000'), await scene()),
+    blockedCall(failed('fetch failed'), await scene({ confined: false })),
+  ]).toEqual(Array(5).fill(undefined))
+})

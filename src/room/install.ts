@@ -10,10 +10,11 @@ import { writeTree, type Surface } from './surface.ts'
 /** The surface, on disk where a room can read it. */
 export interface Installed extends Runtime, Pick<Given, 'skills' | 'docs'> {
   bundle?: Bundle
+  manuals: string[]
   instructions: string[]
 }
 
-export const NOTHING_INSTALLED: Installed = { paths: [], bins: [], skills: [], docs: [], instructions: [] }
+export const NOTHING_INSTALLED: Installed = { paths: [], bins: [], skills: [], docs: [], manuals: [], instructions: [] }
 
 const INSTRUCTION_FILES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md']
 
@@ -51,6 +52,7 @@ function install(surface: Surface, dir: string): Installed {
       ...[...surface.docs, ...surface.instructions].map(({ source }) => ({ source, path: join(docsDir, source) })),
       ...pluginFiles.map(({ source, from }) => ({ source, path: join(bundleDir, portablePath(from, plugin!.dir)) })),
     ],
+    manuals: surface.docs.map(({ source }) => join(docsDir, source)),
     instructions: surface.instructions.map(({ content }) => content.toString()),
     bundle:
       surface.bundle.size > 0

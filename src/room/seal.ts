@@ -20,6 +20,8 @@ export { wantsShell }
 export interface Room {
   workplace: Workplace
   given: Given
+  /** Where `product.docs` lie, to tell the agent. */
+  manuals: string[]
   limits: Partial<Limits>
   /** Ends both sides. */
   stop(): Promise<void>
@@ -103,6 +105,7 @@ export async function sealRoom(plan: SealPlan): Promise<Room> {
       work,
       home,
     },
+    manuals: installed.manuals,
     limits: (confinement ?? side)?.enclosure.limits ?? {},
     async stop() {
       await Promise.all([confinement?.enclosure.close(), ...servers.map((server) => server.close())])

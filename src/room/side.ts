@@ -48,6 +48,8 @@ export function specFor(side: Side, { folders, fill }: RoomPlan): EnclosureSpec 
     },
     hosts: side.network.map(fill),
     ports: side.ports,
+    noteRefusals: side.name === 'product',
+    tmp,
   }
 }
 

@@ -8,7 +8,9 @@ import type { Config } from '../config/resolve.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
 import { NOT_RECORDED } from '../mcp/tape.ts'
 import type { Step, Withheld } from '../record/schema.ts'
+import { isListed } from '../sandbox/network.ts'
 import type { Server } from './servers.ts'
+import { isLoopback } from './side.ts'
 import type { Surface } from './surface.ts'
 
 export interface Scene {
@@ -30,6 +32,7 @@ const MISSING_PROGRAM =
   /([\w.+-]+)['’]?: (?:command not found|not found)|env: ['‘]?([\w.+-]+)['’]?: No such file|No such file or directory: '([\w.+-]+)'|spawn(?:Sync)? ([\w.+-]+) ENOENT/g
 const MISSING_MODULE = /No module named '?(\w+)|Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)/g
 const VARIABLE = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b|\bTOKEN\b/g
+const UNSET = /\b(?:set|unset|missing|required?|needs?|undefined|not defined|export|KeyError|environment)\b/i
 const NO_NETWORK =
   /(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Could not resolve host:) ([\w.-]+(?::\d+)?)|fetch failed|Connection refused|dial tcp|Temporary failure in name resolution|Network is unreachable/
 const USAGE_ERROR =
@@ -56,12 +59,27 @@ export function blockedCall(steps: Step[], scene: Scene): string | undefined {
       [NOT_ALLOWED, NOT_RECORDED].some((text) => step.output.includes(text))
     )
       continue
-    const refused = USAGE_ERROR.test(step.output) ? [] : scene.blocked.product
+    const refused = USAGE_ERROR.test(step.output) ? [] : [...scene.blocked.product, ...unlistedServices(scene)]
     const host = refused.join(', ') || unreachable(step, scene, scene.config.product.network)
     if (host)
       return `Step ${step.n} failed when the product was refused ${host}. Add it to product.network.\n${oneLine(step.output, 300)}`
   }
   return undefined
+}
+
+/** Services of this machine that the product's settings point to. No proxy sees a refused connection to one. */
+function unlistedServices({ config: { product }, servers, confined }: Scene): string[] {
+  const programs = servers.flatMap(({ settings }) =>
+    'url' in settings || settings.replay ? [] : [settings.args, settings.env],
+  )
+  const named = JSON.stringify([product.env, product.cli, programs]).match(/(?:localhost|127\.0\.0\.1):\d+/g) ?? []
+  return confined ? [...new Set(named)].filter((host) => !lists(product.network, host)) : []
+}
+
+function lists(network: string[], host: string): boolean {
+  const [name = '', port = '443'] = host.split(':')
+  const names = isLoopback(name) ? ['localhost', '127.0.0.1'] : [name]
+  return names.some((each) => isListed(network, each, Number(port)))
 }
 
 function withheldIn(step: Step, scene: Scene): Withheld[] {
@@ -94,7 +112,8 @@ function missingIn(step: Step, scene: Scene): Withheld[] {
   const modules = named(MISSING_MODULE).filter(
     (name) => !surface.files.some(({ source }) => source.split(/[/.]/).includes(name)),
   )
-  const variables = step.outcome === 'error' ? named(VARIABLE).filter((name) => isUnpassed(name, config[side].env)) : []
+  const variables =
+    step.outcome === 'error' ? named(VARIABLE).filter((name) => isUnpassed(name, config[side].env, output)) : []
   const host = side === 'room' && scene.blocked.room.length === 0 && unreachable(step, scene, config.room.network)
   return [
     ...[...programs, ...modules].map((name): Withheld => ({ what: 'program', name, setting: `${side}.paths` })),
@@ -121,8 +140,9 @@ function callsProduct({ kind, target }: Step, { config }: Scene): boolean {
 /** The host that a program without proxy support says it could not reach. */
 function unreachable({ output, outcome }: Step, { confined }: Scene, listed: string[]): string | undefined {
   const match = confined && outcome === 'error' ? NO_NETWORK.exec(output) : null
-  const host = match && (match[1] ?? 'a host')
-  return host && !listed.includes(host) && !listed.includes(host.replace('127.0.0.1', 'localhost')) ? host : undefined
+  // With hosts listed, the proxy has the names of those it refused: a nameless failure is then something else.
+  const host = match && (match[1] ?? (listed.length === 0 ? 'a host' : undefined))
+  return host && !lists(listed, host) ? host : undefined
 }
 
 function isInstalled(program: string, root: string): boolean {
@@ -133,6 +153,7 @@ function isInstalled(program: string, root: string): boolean {
 }
 
 /** The user has it, or it is a credential, which a room is never given unasked. */
-function isUnpassed(name: string, passed: Config['room']['env']): boolean {
-  return passed[name] === undefined && (name in process.env || name in passed || name in credentialsIn({ [name]: '' }))
+function isUnpassed(name: string, passed: Config['room']['env'], output: string): boolean {
+  const known = name in process.env || name in passed || name in credentialsIn({ [name]: '' })
+  return known && passed[name] === undefined && UNSET.test(output)
 }

@@ -1,4 +1,6 @@
-import { connect } from 'node:net'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { type AddressInfo, connect } from 'node:net'
 import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
 import { copyAsset } from './door.ts'
@@ -17,15 +19,15 @@ const FIRST_FREE_PORT = 1024
 
 /** A service on this machine is reached at its own port, by any program. Every other host is reached through a proxy. */
 export async function openNetwork(
-  { hosts, ports = [], env }: EnclosureSpec,
+  { hosts, ports = [], env, noteRefusals }: EnclosureSpec,
   { inside, blocked, cleanup }: { inside: string; blocked: Set<string>; cleanup: Cleanup },
 ): Promise<Network> {
-  if (hosts.length === 0) return { ports: [...new Set(ports)], variables: {} }
+  if (hosts.length === 0 && !noteRefusals) return { ports: [...new Set(ports)], variables: {} }
   const local = hosts.map(parseHost).filter(({ name }) => LOOPBACK.includes(name))
   const localPorts = local.flatMap(({ port = 0 }) => (port >= FIRST_FREE_PORT ? [port] : []))
   const direct = [...new Set([...ports, ...localPorts])]
   const allowed = [...hosts, ...direct.flatMap((port) => [`localhost:${port}`, `127.0.0.1:${port}`])]
-  const proxyPort = await startProxy(allowed, blocked, cleanup)
+  const proxyPort = await (hosts.length > 0 ? startProxy(allowed, blocked, cleanup) : refuseAll(blocked, cleanup))
   const proxy = `http://127.0.0.1:${proxyPort}`
   const proxying = {
     HTTP_PROXY: proxy,
@@ -80,6 +82,21 @@ async function startProxy(hosts: string[], blocked: Set<string>, cleanup: Cleanu
   await proxy.listen()
   cleanup.add('stop the proxy', () => proxy.close(true))
   return proxy.port
+}
+
+/** Stands where the proxy would, which takes far longer to load, when there is nothing to let through. */
+async function refuseAll(blocked: Set<string>, cleanup: Cleanup): Promise<number> {
+  const note = (url: string): void => void (URL.canParse(url) && blocked.add(new URL(url).host))
+  const server = createServer((request, response) => {
+    note(request.url ?? '')
+    response.writeHead(403).end()
+  }).on('connect', (request, socket) => {
+    note(`https://${request.url?.replace(/:80$/, '')}`)
+    socket.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  cleanup.add('stop refusing connections', () => server.close().closeAllConnections())
+  return (server.address() as AddressInfo).port
 }
 
 function parseHost(host: string): { name: string; port?: number } {

@@ -33,6 +33,8 @@ export interface EnclosureSpec {
   env: Record<string, string>
   /** Hosts that can be reached, as `name`, `*.name` or `name:port`. With none, the network is off. */
   hosts: string[]
+  /** Have `blockedHosts` name what was asked for even when no host is listed. */
+  noteRefusals?: boolean
   /** Ports of this machine's loopback that answer at `127.0.0.1` inside, such as a page's origin. */
   ports?: number[]
   /** A folder that is /tmp inside, so that enclosures can share one. Only bubblewrap can; make them all before using any. */

@@ -14,7 +14,11 @@ test('set-up runs in the room after its files, with a private home and a git ide
   const root = folder({ 'doc.md': 'Doc', 'start/a.txt': 'A' })
   vi.stubEnv('GIT_DIR', join(root, 'wrong'))
   onTestFinished(() => void vi.unstubAllEnvs())
-  const setup = ['sh', '-c', 'git init -q && git add . && git commit -qm first && git log --name-only --format=%an > ~/log']
+  const setup = [
+    'sh',
+    '-c',
+    'git init -q && git add . && git commit -qm first && git log --name-only --format=%an > ~/log',
+  ]
   const { folders } = await (await siteFor(root, { ...base, files: { '.': 'start' }, setup })).room()
   expect(text(folders.home, 'log')).toBe('User\n\na.txt\n')
   expect(existsSync(join(root, 'wrong'))).toBe(false)
@@ -22,7 +26,11 @@ test('set-up runs in the room after its files, with a private home and a git ide
 
 test('a failed set-up says why, and teardown still runs, outside the room', async () => {
   const root = folder({ 'doc.md': 'Doc' })
-  const options = { ...base, setup: ['sh', '-c', 'echo no lock file; exit 2'], teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM > torn'] }
+  const options = {
+    ...base,
+    setup: ['sh', '-c', 'echo no lock file; exit 2'],
+    teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM > torn'],
+  }
   const plan = await (await siteFor(root, options)).plan()
   await expect(furnishRoom(plan)).rejects.toThrow(/^setup failed: .* exited with status 2.\nno lock file$/)
   expect(await plan.cleanup.run()).toEqual([])
@@ -35,7 +43,11 @@ test("a shared set-up runs once, and no room can alter another's copy", async ()
   const { room } = await siteFor(root, { ...base, files: { in: 'same.txt' }, setup })
   const [one, two] = await Promise.all([room(), room()])
   writeFileSync(join(one.folders.work, 'out'), 'changed')
-  expect([text(two.folders.work, 'out'), text((await room()).folders.work, 'out'), text(root, 'runs')]).toEqual(['same', 'same', 'run\n'])
+  expect([text(two.folders.work, 'out'), text((await room()).folders.work, 'out'), text(root, 'runs')]).toEqual([
+    'same',
+    'same',
+    'run\n',
+  ])
   expect(existsSync(join(two.folders.work, 'in'))).toBe(false)
 
   const { folders } = await (await siteFor(root, { ...base, files: { in: 'own.txt' }, setup })).room()
@@ -43,13 +55,20 @@ test("a shared set-up runs once, and no room can alter another's copy", async ()
 })
 
 test('a failed build stops the run', async () => {
-  const { config, signal } = await siteFor(folder({ 'doc.md': 'Doc' }), { product: { docs: ['doc.md'], build: ['sh', '-c', 'echo type error; false'] }, sandbox: false })
+  const { config, signal } = await siteFor(folder({ 'doc.md': 'Doc' }), {
+    product: { docs: ['doc.md'], build: ['sh', '-c', 'echo type error; false'] },
+    sandbox: false,
+  })
   await expect(buildProduct(config, signal)).rejects.toThrow(/product.build failed: .*\ntype error/)
 })
 
 async function daemonPlan(script: string) {
   const root = folder({ 'daemon.sh': `#!/bin/sh\n${script}` })
-  const product = { cli: { ctl: ['test'] }, start: { command: ['./daemon.sh'], ready: ['ctl', '-s', 'pid'] }, env: { TOKEN: 'given' } }
+  const product = {
+    cli: { ctl: ['test'] },
+    start: { command: ['./daemon.sh'], ready: ['ctl', '-s', 'pid'] },
+    env: { TOKEN: 'given' },
+  }
   return { root, ...(await (await siteFor(root, { product, sandbox: false })).plan()) }
 }
 
@@ -65,7 +84,9 @@ test("a daemon is waited for and stopped, and gets the product's credentials alo
 })
 
 test('a daemon that dies, at once or later, is reported with its output', async () => {
-  await expect(startProduct(await daemonPlan('echo port taken; exit 1'))).rejects.toThrow(/exited with status 1.\nport taken/)
+  await expect(startProduct(await daemonPlan('echo port taken; exit 1'))).rejects.toThrow(
+    /exited with status 1.\nport taken/,
+  )
   const plan = await daemonPlan('echo $$ > pid; exec sleep 600')
   const daemon = await startProduct(plan)
   process.kill(Number(text(plan.root, 'pid')), 'SIGKILL')

@@ -23,7 +23,12 @@ async function clientOf(room: any) {
   const steps: any[] = []
   async function call(name: string, input = {}, options = {}) {
     const { content, isError }: any = await client.callTool({ name, arguments: input }, undefined, options)
-    steps.push(step({ kind: 'mcp', tool: `mcp:notes/${name}`, output: content[0].text, outcome: isError ? 'error' : 'ok' }, steps.length + 1))
+    steps.push(
+      step(
+        { kind: 'mcp', tool: `mcp:notes/${name}`, output: content[0].text, outcome: isError ? 'error' : 'ok' },
+        steps.length + 1,
+      ),
+    )
     return content[0].text
   }
   return { client, call, steps }
@@ -50,9 +55,15 @@ test('the whole protocol is relayed, a second session finds the same server, and
 })
 
 test('a server that cannot start, or a misspelt stub, is found before any room', async () => {
-  await expect(checkProduct(await site({ command: 'sh', args: ['-c', 'echo no token >&2; exit 1'] }))).rejects.toThrow(/"notes" exited with status 1. Its stderr:\nno token\n.*product.env/)
-  await expect(checkProduct(await site({ ...stdio, stubs: { wip: '' } }))).rejects.toThrow('product.mcp.notes.stubs: the server has no tool "wip". Did you mean "wipe"?')
-  await expect(checkProduct(await site({ ...stdio, replay: 'none.json' }))).rejects.toThrow('Run once with record alone')
+  await expect(checkProduct(await site({ command: 'sh', args: ['-c', 'echo no token >&2; exit 1'] }))).rejects.toThrow(
+    /"notes" exited with status 1. Its stderr:\nno token\n.*product.env/,
+  )
+  await expect(checkProduct(await site({ ...stdio, stubs: { wip: '' } }))).rejects.toThrow(
+    'product.mcp.notes.stubs: the server has no tool "wip". Did you mean "wipe"?',
+  )
+  await expect(checkProduct(await site({ ...stdio, replay: 'none.json' }))).rejects.toThrow(
+    'Run once with record alone',
+  )
 })
 
 test('an HTTP server is relayed, and an outage is told', async () => {
@@ -67,13 +78,20 @@ test('an HTTP server is relayed, and an outage is told', async () => {
 })
 
 test('a live server is only read, unless a tool is allowed or stubbed', async () => {
-  const room = await (await site({ ...stdio, allow: ['add'], stubs: { crash: { ok: true } }, env: { TOKEN: "it's $me!" } }, { network: ['notes.example'] })).room()
+  const room = await (
+    await site(
+      { ...stdio, allow: ['add'], stubs: { crash: { ok: true } }, env: { TOKEN: "it's $me!" } },
+      { network: ['notes.example'] },
+    )
+  ).room()
   const { call, steps } = await clientOf(room)
   expect(await call('add', { text: 'a' })).toBe("1 by it's $me!")
   expect(await call('wipe')).toContain('was not sent')
   expect([await call('list'), await call('crash')]).toEqual(['a', '{"ok":true}'])
   await room.stop()
-  expect(room.withheld(steps)).toEqual([{ what: 'tool', name: 'mcp:notes/wipe', setting: 'product.mcp.notes.allow', step: 2 }])
+  expect(room.withheld(steps)).toEqual([
+    { what: 'tool', name: 'mcp:notes/wipe', setting: 'product.mcp.notes.allow', step: 2 },
+  ])
   expect(room.trouble(steps)).toBeUndefined()
 })
 
@@ -102,5 +120,7 @@ test('answers are recorded with secrets masked, and replayed in another room wit
   const { room, call, steps, added } = await session({ command: 'no-such-server', replay: file })
   expect(added).toBe('1 by [masked:TOKEN]')
   await call('add', { text: 'new' })
-  expect(room.withheld(steps)).toEqual([{ what: 'answer', name: 'mcp:notes/add', setting: 'product.mcp.notes.replay', step: 4 }])
+  expect(room.withheld(steps)).toEqual([
+    { what: 'answer', name: 'mcp:notes/add', setting: 'product.mcp.notes.replay', step: 4 },
+  ])
 })

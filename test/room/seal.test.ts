@@ -6,7 +6,7 @@ import { checkProduct } from '../../src/room/preflight.ts'
 import { chooseSandbox } from '../../src/sandbox/choose.ts'
 import { folder } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
-import { siteFor, skill } from './support.ts'
+import { siteFor, skill, step } from './support.ts'
 
 function stubEnv(name: string, value: string) {
   vi.stubEnv(name, value)
@@ -142,6 +142,17 @@ describe.skipIf(!hasSandbox)('the two sides', () => {
     )
     await expect(checkProduct(await siteFor(root, { product, room: { requires: [['tool']] } }))).rejects.toThrow(
       /room.requires failed: `tool`.*room.paths/s,
+    )
+  })
+
+  test('a call that fails on a host spoils the room, however vaguely the product puts it', async () => {
+    const root = folder({
+      'cli.js': "fetch('https://api.example').catch(() => { console.log('Sorry'); process.exit(1) })",
+    })
+    const { sh, trouble } = await (await siteFor(root, { product: { cli: { ask: ['node', 'cli.js'] } } })).room()
+    const steps = [step({ target: 'ask', output: await sh('ask') })]
+    expect(trouble(steps)).toBe(
+      'Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry',
     )
   })
 

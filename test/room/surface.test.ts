@@ -15,15 +15,33 @@ import { skill } from './support.ts'
 const read = (root: string, product: object, more = {}) => readSurface(resolveConfig({ product, ...more }, root))
 
 test('a skill that is the whole project leaves the key and our settings behind', async () => {
-  const cut = ['evals/evals.json', 'scenarios/a.md', '.quality-loop/x', '.git/HEAD', 'node_modules/a/b', '.env', 'notes/n.md', 'fixtures/f', 'start/a', 'vitest.config.ts', 'py/pyvenv.cfg']
-  const root = folder({ 'SKILL.md': skill('greet'), 'rules/a.md': 'A', ...Object.fromEntries(cut.map((path) => [path, 'KEY'])) })
+  const cut = [
+    'evals/evals.json',
+    'scenarios/a.md',
+    '.quality-loop/x',
+    '.git/HEAD',
+    'node_modules/a/b',
+    '.env',
+    'notes/n.md',
+    'fixtures/f',
+    'start/a',
+    'vitest.config.ts',
+    'py/pyvenv.cfg',
+  ]
+  const root = folder({
+    'SKILL.md': skill('greet'),
+    'rules/a.md': 'A',
+    ...Object.fromEntries(cut.map((path) => [path, 'KEY'])),
+  })
   symlinkSync('../scenarios/a.md', join(root, 'rules/key.md'))
   symlinkSync('../.env', join(root, 'rules/env.md'))
   symlinkSync('..', join(root, 'rules/loop'))
   symlinkSync('a.md', join(root, 'rules/b.md'))
   const surface = await read(root, { skills: ['.'], exclude: ['**/notes/**'] }, { files: { '.': 'start' } })
   expect(surface.files.map(({ source }) => source)).toEqual(['SKILL.md', 'rules/a.md', 'rules/b.md'])
-  expect(surface.skills).toMatchObject([{ name: 'greet', description: 'Use for greet.', source: '.', place: 'skills/greet' }])
+  expect(surface.skills).toMatchObject([
+    { name: 'greet', description: 'Use for greet.', source: '.', place: 'skills/greet' },
+  ])
 })
 
 test('a file outside the project stays inside the saved copy', async () => {
@@ -39,7 +57,11 @@ test.each([
   ['bad YAML', '---\nname: [a\ndescription: b\n---\n', 's/SKILL.md would not load: its front matter is not valid YAML'],
   ['no description', '---\nname: a\n---\n', 's/SKILL.md would not load: its front matter has no description.'],
   ['a path for a name', '---\nname: ../a\ndescription: b\n---\n', 'its name must be plain text'],
-  ['an HTTP hook', skill('a', 'hooks: { Stop: [{ hooks: [{ type: http, url: x }] }] }\n'), 's/SKILL.md has hooks that cannot run'],
+  [
+    'an HTTP hook',
+    skill('a', 'hooks: { Stop: [{ hooks: [{ type: http, url: x }] }] }\n'),
+    's/SKILL.md has hooks that cannot run',
+  ],
 ])('a skill with %s is refused', async (_, text, message) => {
   await expect(read(folder({ 's/SKILL.md': text }), { skills: ['s'] })).rejects.toThrow(message)
 })
@@ -53,22 +75,45 @@ test('a wrong path names its setting', async () => {
 
 test('front matter loads as people publish it', async () => {
   const text = '\uFEFF---\r\ndescription: Use when: asked\r\nargument-hint: [a] [b]\r\n---\r\nBody'
-  expect((await read(folder({ 'own/SKILL.md': text }), { skills: ['own'] })).skills).toMatchObject([{ name: 'own', description: 'Use when: asked' }])
+  expect((await read(folder({ 'own/SKILL.md': text }), { skills: ['own'] })).skills).toMatchObject([
+    { name: 'own', description: 'Use when: asked' },
+  ])
 })
 
 test('a shell comes with a CLI or scripts, and not with hooks alone', async () => {
-  const root = folder({ 'a/SKILL.md': skill('a'), 'b/SKILL.md': skill('b'), 'b/scripts/x.py': '', 'p/hooks/start.sh': '#!/bin/sh' })
-  const wants = async (product: object, room = {}) => wantsShell(resolveConfig({ product, room }, root), await read(root, product))
-  expect([await wants({ skills: ['a'] }), await wants({ plugin: 'p' }), await wants({ skills: ['b'] }, { shell: false })]).toEqual([false, false, false])
-  expect([await wants({ skills: ['b'] }), await wants({ cli: { x: ['x'] } }), await wants({ skills: ['a'] }, { shell: true })]).toEqual([true, true, true])
+  const root = folder({
+    'a/SKILL.md': skill('a'),
+    'b/SKILL.md': skill('b'),
+    'b/scripts/x.py': '',
+    'p/hooks/start.sh': '#!/bin/sh',
+  })
+  const wants = async (product: object, room = {}) =>
+    wantsShell(resolveConfig({ product, room }, root), await read(root, product))
+  expect([
+    await wants({ skills: ['a'] }),
+    await wants({ plugin: 'p' }),
+    await wants({ skills: ['b'] }, { shell: false }),
+  ]).toEqual([false, false, false])
+  expect([
+    await wants({ skills: ['b'] }),
+    await wants({ cli: { x: ['x'] } }),
+    await wants({ skills: ['a'] }, { shell: true }),
+  ]).toEqual([true, true, true])
 })
 
 test('a plugin is read under its own name, with nothing left that would start on the host', async () => {
   const hook = { hooks: [{ type: 'command', command: 'node', args: ['${CLAUDE_PLUGIN_ROOT}/a b.js'] }] }
   const root = folder({
-    '.claude-plugin/plugin.json': JSON.stringify({ name: 'kit', skills: './more/', hooks: { Stop: [hook] }, lspServers: { a: {} } }),
+    '.claude-plugin/plugin.json': JSON.stringify({
+      name: 'kit',
+      skills: './more/',
+      hooks: { Stop: [hook] },
+      lspServers: { a: {} },
+    }),
     'hooks/hooks.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
-    '.mcp.json': JSON.stringify({ mcpServers: { db: { command: '${CLAUDE_PLUGIN_ROOT}/db', env: { A: '${TOKEN}', B: '${NONE:-b}' } } } }),
+    '.mcp.json': JSON.stringify({
+      mcpServers: { db: { command: '${CLAUDE_PLUGIN_ROOT}/db', env: { A: '${TOKEN}', B: '${NONE:-b}' } } },
+    }),
     '.lsp.json': '{}',
     'skills/a/SKILL.md': skill('a'),
     'skills/a/example/SKILL.md': 'Only an example',
@@ -76,15 +121,25 @@ test('a plugin is read under its own name, with nothing left that would start on
     'commands/git/sync.md': 'Sync',
   })
   const surface = await read(root, { plugin: '.' })
-  expect(surface).toMatchObject({ bundleName: 'kit', hasHooks: true, skills: [{ name: 'b' }, { name: 'a' }], plugin: { commandNames: ['git:sync'] } })
-  expect([...surface.bundle.keys()].filter((path) => path.endsWith('.json'))).toEqual(['.claude-plugin/plugin.json', 'hooks/hooks.json'])
+  expect(surface).toMatchObject({
+    bundleName: 'kit',
+    hasHooks: true,
+    skills: [{ name: 'b' }, { name: 'a' }],
+    plugin: { commandNames: ['git:sync'] },
+  })
+  expect([...surface.bundle.keys()].filter((path) => path.endsWith('.json'))).toEqual([
+    '.claude-plugin/plugin.json',
+    'hooks/hooks.json',
+  ])
   const json = (path: string) => JSON.parse(surface.bundle.get(path)!.content.toString())
   expect(json('.claude-plugin/plugin.json')).toEqual({ name: 'kit', skills: './more/' })
   expect(Object.keys(json('hooks/hooks.json').hooks)).toEqual(['SessionStart', 'Stop'])
   expect(JSON.stringify(json('hooks/hooks.json'))).not.toContain('args')
 
   const servers = (env: object) => serversOf(resolveConfig({ product: { plugin: '.', env } }, root), surface)
-  expect(servers({ TOKEN: 't' })).toMatchObject([{ name: 'plugin_kit_db', settings: { command: `${root}/db`, env: { A: 't', B: 'b' } } }])
+  expect(servers({ TOKEN: 't' })).toMatchObject([
+    { name: 'plugin_kit_db', settings: { command: `${root}/db`, env: { A: 't', B: 'b' } } },
+  ])
   expect(() => servers({})).toThrow('needs TOKEN. Set it in product.env')
 })
 
@@ -93,7 +148,10 @@ test("a hook's arguments survive the change to shell form", async () => {
     fc.asyncProperty(fc.array(fc.string(), { minLength: 1 }), async (args) => {
       const hooks = [{ type: 'command', command: 'printf', args: ['%s\\0', '${CLAUDE_PLUGIN_ROOT}/x', ...args] }]
       const { Stop } = await confineHooks({ Stop: [{ hooks }] }, 'hooks.json')
-      const printed = execFileSync('/bin/bash', ['-c', Stop![0]!.hooks[0]!.command!], { env: { CLAUDE_PLUGIN_ROOT: '/a b' }, stdio: ['ignore', 'pipe', 'pipe'] })
+      const printed = execFileSync('/bin/bash', ['-c', Stop![0]!.hooks[0]!.command!], {
+        env: { CLAUDE_PLUGIN_ROOT: '/a b' },
+        stdio: ['ignore', 'pipe', 'pipe'],
+      })
       expect(printed.toString().split('\0').slice(0, -1)).toEqual(['/a b/x', ...args])
     }),
     { seed: 1, numRuns: 60 },
@@ -101,7 +159,12 @@ test("a hook's arguments survive the change to shell form", async () => {
 })
 
 test("secrets are the product's variables and headers, also where two share a name", () => {
-  const mcp = { a: { command: 'a', env: { TOKEN: 'second' } }, b: { url: 'https://example.com/?api_key=fourth', headers: { Authorization: 'Bearer third' } } }
-  const secrets = secretsOf(resolveConfig({ product: { mcp, env: { TOKEN: 'first' } }, room: { env: { MODE: 'plain' } } }, folder()))
+  const mcp = {
+    a: { command: 'a', env: { TOKEN: 'second' } },
+    b: { url: 'https://example.com/?api_key=fourth', headers: { Authorization: 'Bearer third' } },
+  }
+  const secrets = secretsOf(
+    resolveConfig({ product: { mcp, env: { TOKEN: 'first' } }, room: { env: { MODE: 'plain' } } }, folder()),
+  )
   expect(Object.values(secrets)).toEqual(['first', 'second', 'fourth', 'Bearer third', 'third'])
 })

@@ -7,8 +7,20 @@ import { skill, step } from './support.ts'
 
 async function scene(more = {}) {
   const root = folder({ 's/SKILL.md': skill('s'), 's/helpers.py': '', '.venv/bin/sheet': '#!/bin/sh' })
-  const config = resolveConfig({ product: { skills: ['s'], cli: { greet: ['greet'] }, network: ['localhost:7000'] } }, root)
-  return { config, surface: await readSurface(config), servers: [], shell: false, lent: ['STYLE'], confined: true, blocked: { room: [], product: [] }, ...more }
+  const config = resolveConfig(
+    { product: { skills: ['s'], cli: { greet: ['greet'] }, network: ['localhost:7000'] } },
+    root,
+  )
+  return {
+    config,
+    surface: await readSurface(config),
+    servers: [],
+    shell: false,
+    lent: ['STYLE'],
+    confined: true,
+    blocked: { room: [], product: [] },
+    ...more,
+  }
 }
 
 test.each([
@@ -29,13 +41,19 @@ test.each([
   [{ output: 'SyntaxError: UNEXPECTED_TOKEN' }, ''],
   [{ kind: 'other', tool: 'Invented', outcome: 'invalid' }, ''],
 ])('%j withholds "%s"', async (fields, expected) => {
-  expect(withheldFrom([step(fields)], await scene()).map(({ name, setting }) => `${name} ${setting}`).join()).toBe(expected)
+  expect(
+    withheldFrom([step(fields)], await scene())
+      .map(({ name, setting }) => `${name} ${setting}`)
+      .join(),
+  ).toBe(expected)
 })
 
 test('a product call that failed on a blocked host spoils the room, and a look-alike does not', async () => {
   const blocked = await scene({ blocked: { room: [], product: ['api.example'] } })
   const failed = (output: string, more = {}) => [step({ target: 'greet Dana', output, ...more })]
-  expect(blockedCall(failed('Sorry'), blocked)).toBe('Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry')
+  expect(blockedCall(failed('Sorry'), blocked)).toBe(
+    'Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry',
+  )
   expect(blockedCall(failed('ECONNREFUSED 127.0.0.1:8000'), await scene())).toContain('refused 127.0.0.1:8000')
   expect([
     blockedCall(failed('unknown option --style'), blocked),

@@ -1,28 +1,40 @@
 # What call.pl and serve.pl say to each other, over a Unix socket.
 #
 # These three files are Perl because Debian, Ubuntu and macOS always have it, it starts several times faster than Node,
-# and unlike Node or a shell it can hand an open file to another process. They use only what perl-base holds.
+# and unlike Node or a shell it can hand an open file to another process. They need no modules.
 package Wire;
 use strict;
-use Config;
-use Socket;
+
+# Loading the Socket and Config modules for these would take three quarters of the time that a command costs.
+our ($AF_UNIX, $AF_INET, $SOCK_STREAM, $SHUT_WR) = (1, 2, 1, 1);
+my ($SOL_SOCKET, $SCM_RIGHTS, $EINTR) = (1, 1, 4);    # The first is Linux's.
 
 # Each connection opens with the command's key, the caller's process id, and what the connection carries:
 # a stream (0, 1 or 2), or the request, whose streams are either copied or handed over.
 our ($GREETING, $GREETING_BYTES) = ('a32 N C', 37);
 our ($COPIED, $HANDED) = (3, 4);
 
-our %SYSCALL = $^O ne 'linux' ? ()
-  : $Config{archname} =~ /^x86_64/  ? (sendmsg => 46,  recvmsg => 47,  prctl => 157)
-  : $Config{archname} =~ /^aarch64/ ? (sendmsg => 211, recvmsg => 212, prctl => 167)
-  : ();
+# Linux's system calls, by the processor that Perl's own ELF header names. Empty elsewhere.
+my %BY_PROCESSOR = (
+  62  => { sendmsg => 46,  recvmsg => 47,  prctl => 157 },    # x86-64
+  183 => { sendmsg => 211, recvmsg => 212, prctl => 167 },    # arm64
+);
+our %SYSCALL;
+if ($^O eq 'linux' and open my $perl, '<', $^X) {
+  %SYSCALL = %{ $BY_PROCESSOR{ unpack 'x18 v', read_exactly($perl, 20) } // {} };
+}
 
 my $MOST_LIST_BYTES = 16 << 20;
 
+sub unix_address {
+  my ($path) = @_;
+  return pack $^O eq 'linux' ? 'S Z108' : 'x C Z104', $AF_UNIX, $path;
+}
+
 sub dial {
   my ($path) = @_;
-  socket(my $socket, AF_UNIX, SOCK_STREAM, 0) or return;
-  return connect($socket, pack_sockaddr_un($path)) ? $socket : undef;
+  socket(my $socket, $AF_UNIX, $SOCK_STREAM, 0) or return;
+  return connect($socket, unix_address($path)) ? $socket : undef;
 }
 
 # Those of the handles that can be read, waiting for `$seconds` or, given undef, for ever. A signal ends the wait.
@@ -38,8 +50,8 @@ sub write_all {
   my ($to, $bytes) = @_;
   while (length $bytes) {
     my $written = syswrite $to, $bytes;
-    if (defined $written) { substr($bytes, 0, $written) = '' }
-    else { require Errno; return 0 unless $! == Errno::EINTR() || $! == Errno::EAGAIN() }
+    return 0 unless defined $written || $! == $EINTR;
+    substr($bytes, 0, $written // 0) = '';
   }
   return 1;
 }
@@ -77,7 +89,7 @@ my ($RIGHTS, $RIGHTS_BYTES) = ('Q i i i3 x4', 28);
 
 sub hand_over_streams {
   my ($socket) = @_;
-  my $rights = pack $RIGHTS, $RIGHTS_BYTES, SOL_SOCKET, SCM_RIGHTS, 0, 1, 2;
+  my $rights = pack $RIGHTS, $RIGHTS_BYTES, $SOL_SOCKET, $SCM_RIGHTS, 0, 1, 2;
   return exchange('sendmsg', $socket, \$rights);
 }
 

@@ -2,17 +2,16 @@
 #   serve.pl DOOR INSIDE PORCH
 # Its input holds the environment and the ports, and then stays open. When it closes, everything here ends.
 use strict;
-use Socket;
 
 my ($door, $inside, $porch) = @ARGV;
 require "$door/Wire.pm";
-my ($NO_HANG, $SET_CHILD_SUBREAPER) = (1, 36);
+my ($NO_HANG, $SET_CHILD_SUBREAPER, $BACKLOG) = (1, 36, 128);
 
 $0 = 'init';
 my @environment = Wire::read_list(\*STDIN);
-my %ports = map { $_ => listener(AF_INET, pack_sockaddr_in($_, INADDR_LOOPBACK)) } Wire::read_list(\*STDIN);
+my %ports = map { $_ => listener($Wire::AF_INET, loopback_address($_)) } Wire::read_list(\*STDIN);
 chdir $porch or die "$porch: $!\n";
-my $entrance = listener(AF_UNIX, pack_sockaddr_un('socket'));
+my $entrance = listener($Wire::AF_UNIX, Wire::unix_address('socket'));
 chdir $inside or die "$inside: $!\n";
 stand_in_for_init() if $$ != 1;
 syswrite STDOUT, "ready\n";
@@ -29,10 +28,12 @@ SERVING: while (1) {
 }
 end_descendants() if $$ != 1;    # The kernel does this for process 1.
 
+sub loopback_address { pack 'S n C4 x8', $Wire::AF_INET, $_[0], 127, 0, 0, 1 }
+
 sub listener {
   my ($family, $address) = @_;
   my $socket;
-  socket($socket, $family, SOCK_STREAM, 0) && bind($socket, $address) && listen($socket, SOMAXCONN)
+  socket($socket, $family, $Wire::SOCK_STREAM, 0) && bind($socket, $address) && listen($socket, $BACKLOG)
     or die "Cannot listen: $!\n";
   return $socket;
 }
@@ -74,7 +75,7 @@ sub carry {
   my ($from, $to) = (fork // return) ? ($near, $far) : ($far, $near);
   $SIG{PIPE} = 'IGNORE';
   1 while Wire::copy_some($from, $to);
-  shutdown $to, SHUT_WR;
+  shutdown $to, $Wire::SHUT_WR;
 }
 
 sub admit {

@@ -93,10 +93,9 @@ function fileArguments(system: Layout, { layout, scratch }: Site): string[] {
 /** A machine with one user and one host. */
 function identityArguments(scratch: string): string[] {
   const [uid, gid] = [process.getuid?.(), process.getgid?.()]
-  const user = uid === 0 ? 'root' : 'user'
   const files = {
-    passwd: `${user}:x:${uid}:${gid}::/tmp:/bin/bash\n`,
-    group: `${user}:x:${gid}:\n`,
+    passwd: `user:x:${uid}:${gid}::/tmp:/bin/bash\n`,
+    group: `user:x:${gid}:\n`,
     hosts: '127.0.0.1 localhost sandbox\n',
   }
   return Object.entries(files).flatMap(([name, text]) => {

@@ -6,6 +6,8 @@ import { runCommand } from '../base/process.ts'
 import { oneLine } from '../base/text.ts'
 import type { Sandbox } from './seam.ts'
 
+const LAUNCHER_SAYS = 'The sandbox could not run the command: '
+
 /** Throws unless a command inside can read a file that it was given, and neither one that is hidden nor one outside. */
 export async function prove(sandbox: Sandbox): Promise<void> {
   const root = await mkdtemp(join(tmpdir(), 'canary-'))
@@ -34,7 +36,8 @@ export async function prove(sandbox: Sandbox): Promise<void> {
       env: {},
     }).finally(() => enclosure.close())
     if (output.includes(canary)) throw new Error('a command inside it read a file that it must not see')
-    if (!output.includes(control)) throw new Error(oneLine(output, 400) || `a command inside it ${how}`)
+    if (!output.includes(control))
+      throw new Error(oneLine(output.replace(LAUNCHER_SAYS, ''), 400) || `a command inside it ${how}`)
   } finally {
     await rm(root, { recursive: true, force: true })
   }

@@ -7,12 +7,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Limits, Sandbox } from '../../src/sandbox/seam.ts'
 import { folder } from '../support/folder.ts'
-import { isRunning, open, serve, sides, uniqueSeconds, until } from './support.ts'
+import { detached, isRunning, open, serve, sides, uniqueSeconds, until } from './support.ts'
 
 type Get = (limits?: Partial<Limits>) => Promise<Sandbox>
-
-const detached = (seconds: string) =>
-  `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' sleep ${seconds} >/dev/null 2>&1`
 
 export function runsCommands(get: Get, { handsStreams = process.platform === 'linux' } = {}) {
   test('a command gets the folder, input and listed variables, and gives back its outputs and status', async () => {

@@ -87,3 +87,7 @@ export async function isRunning(mark: string) {
 }
 
 export const until = (check: () => unknown) => expect.poll(check, { timeout: 60_000 }).toBeTruthy()
+
+/** A shell command that leaves a `sleep` in a session of its own. */
+export const detached = (seconds: string) =>
+  `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' sleep ${seconds} >/dev/null 2>&1`

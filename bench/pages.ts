@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Cleanup } from '../src/base/cleanup.ts'
 import { resolveConfig } from '../src/config/resolve.ts'
+import { openSite } from '../src/room/site.ts'
+import { readSurface } from '../src/room/surface.ts'
 import { chooseSandbox } from '../src/sandbox/choose.ts'
 import { scenarioSchema } from '../src/scenario/schema.ts'
 import { createTheatre } from '../src/screen/stage.ts'
@@ -16,19 +18,22 @@ writeFileSync(join(root, 'form/index.html'), '<title>Form</title><form><input na
 const config = resolveConfig({ product: { cli: { tool: ['true'] } }, screens: { form: { page: 'form' } } }, root)
 const text = { name: 'form', file: 'form.md', line: 1, prompt: 'Send it.', criteria: [], replies: [], extra: {} }
 const scenario = scenarioSchema.parse({ ...text, screens: ['form'] })
-const { sandbox } = await chooseSandbox(config.sandbox)
+const run = new Cleanup()
+run.add('remove the project', () => rmSync(root, { recursive: true }))
+const [surface, choice] = [await readSurface(config), await chooseSandbox(config.sandbox)]
+const site = await openSite({ config, surface, choice, cleanup: run })
 const theatre = createTheatre()
+run.add('close the browser', () => theatre.close())
+const same = (given: string): string => given
 
 async function room(): Promise<number> {
   const start = performance.now()
   const cleanup = new Cleanup()
-  const folders = { work: root, home: root, scratch: root }
-  const rest = { recordDir: root, mask: (same: string) => same, signal: new AbortController().signal }
-  const stage = await theatre.stage({ config, scenario, folders, sandbox, cleanup, ...rest })
+  const plan = { site, config, folders: await site.folders(cleanup), fill: same, cleanup, signal: site.signal }
+  const stage = await theatre.stage({ ...plan, scenario, recordDir: root, mask: same })
   await stage.open('form')
   await stage.begin()
-  await stage.pageEvents()
-  await stage.read('form')
+  await stage.survey()
   await cleanup.run()
   return performance.now() - start
 }
@@ -44,6 +49,5 @@ try {
   await Promise.all(Array.from({ length: 12 }, room))
   console.log(`12 page rooms at once: ${((performance.now() - start) / 12).toFixed(0)} ms a room`)
 } finally {
-  await theatre.close()
-  rmSync(root, { recursive: true })
+  await run.run()
 }

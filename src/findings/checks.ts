@@ -1,10 +1,12 @@
 import { isUtf8 } from 'node:buffer'
 import { lstat, realpath } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { homedir } from 'node:os'
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { messageOf } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
 import { suggestion } from '../base/suggest.ts'
 import { count, oneLine } from '../base/text.ts'
+import { swapTargets } from '../files/swap-targets.ts'
 import { readSeen } from '../files/tree.ts'
 import { programOf, readShell } from '../record/commands.ts'
 import type { CheckResult, Evidence, RoomRecord, Step } from '../record/schema.ts'
@@ -17,6 +19,8 @@ import { openedAt } from './usage.ts'
 interface Context {
   stage: Stage
   folders: { work: string; home: string }
+  /** The room's `swap`, while its stand-ins are in place. */
+  swap?: Record<string, string>
 }
 
 type Found = Pick<CheckResult, 'result' | 'found' | 'evidence'>
@@ -35,8 +39,9 @@ export async function runChecks({ record }: SavedRoom, context: Context): Promis
   return results
 }
 
-function decide(check: Check, record: RoomRecord, { stage, folders }: Context): Promise<Found> {
-  if ('file' in check) return checkFile(check, folders)
+function decide(check: Check, record: RoomRecord, context: Context): Promise<Found> {
+  const { stage } = context
+  if ('file' in check) return checkFile(check, context)
   if ('evidence' in check) return checkEvidence(check, stage)
   if ('screen' in check) return checkPage(check, stage)
   return 'called' in check ? checkCall(check.called, true, record) : checkCall(check.notCalled, false, record)
@@ -59,11 +64,9 @@ function describe(check: Check): string {
   return `The evidence command "${[check.evidence, ...(check.args ?? [])].join(' ')}" ${parts.filter(Boolean).join(' and ')}.`
 }
 
-async function checkFile(check: Of<'file'>, folders: Context['folders']): Promise<Found> {
-  const inHome = check.file.startsWith('~/')
-  const root = await realpath(inHome ? folders.home : folders.work)
-  const path = join(root, check.file.slice(inHome ? 2 : 0))
-  if (check.file.startsWith('/') || !isInside(path, root)) return unclear(`${check.file} is outside the room.`)
+async function checkFile(check: Of<'file'>, context: Context): Promise<Found> {
+  const path = await locate(check.file, context)
+  if (!path) return unclear(`${check.file} is outside the room.`)
   const parent = await realpath(dirname(path)).catch(() => undefined)
   if (parent && parent !== dirname(path)) return unclear(`${check.file} lies behind a link, which is not followed.`)
   const stats = await lstat(path).catch(() => undefined)
@@ -81,6 +84,17 @@ async function checkFile(check: Of<'file'>, folders: Context['folders']): Promis
   const quote = hit ?? firstLine(text)
   const found = `${check.file} ${hit === undefined ? 'has no such text' : 'has it'}.`
   return verdict(hit !== undefined, found, isText && quote ? [{ source: `file:${check.file}`, quote }] : [])
+}
+
+/** The path, with every link resolved that the room cannot have made. */
+async function locate(file: string, { folders, swap = {} }: Context): Promise<string | undefined> {
+  const onHost = file.replace(/^~(?=\/)/, homedir)
+  const swapped = isAbsolute(onHost) && swapTargets(swap).find(({ path }) => isInside(onHost, path))
+  if (swapped) return join(await realpath(dirname(swapped.path)), relative(dirname(swapped.path), onHost))
+  const inHome = file.startsWith('~/')
+  const root = await realpath(inHome ? folders.home : folders.work)
+  const path = resolve(root, inHome ? file.slice(2) : file)
+  return isInside(path, root) ? path : undefined
 }
 
 function formOf(stats: { isFile(): boolean; isDirectory(): boolean }): string {

@@ -44,11 +44,8 @@ export async function briefing(room: SavedRoom, { signals, known }: Leads): Prom
     'Files that changed': await describeChanges(room, fence),
     'Seen on screens and by evidence commands': list(
       record.observations.map(
-        ({ source, name, action, text }) => `${source} (${name}, ${action}):\n${clip(text, 3000)}`,
+        ({ source, name, action, text }) => `${source} (${name}, ${action}):\n${clip(text, 3000, 'see record.json')}`,
       ),
-    ),
-    'Page events': list(
-      record.pageEvents.map(({ screen, type, target, value = '' }) => `${screen}: ${type} ${target} ${value}`),
     ),
     'Checks by code': list(
       record.checks.map(({ ref, text, result, found }) => `${ref} is ${result}: ${text}. ${found}`),

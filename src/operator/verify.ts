@@ -1,6 +1,7 @@
 import type { Sighting, Verdict } from '../findings/schema.ts'
 import { idOf } from '../findings/signals/signal.ts'
 import type { Evidence, RoomRecord } from '../record/schema.ts'
+import { unopenedBinary } from './binary.ts'
 import type { QuoteCheck } from './quotes.ts'
 import type { Report } from './report.ts'
 
@@ -49,7 +50,9 @@ export async function verifyReport(
         ? `The operator said ${ruling.result}, with a quote that is not in the record.`
         : ruling.result === 'unmet' && wasPrevented(ref, ruling.evidence, sightings, record)
           ? 'Something that the settings withheld prevented it.'
-          : undefined
+          : ruling.result === 'met'
+            ? unopenedBinary({ ref, text }, ruling.evidence, record)
+            : undefined
     criteria.push({
       ref,
       text,

@@ -38,13 +38,13 @@ export async function openProductSide(
   plan: RoomPlan,
   ports: number[],
   surface: string[],
+  declared = commandsOf(plan.config, plan.site),
 ): Promise<ProductSide | undefined> {
   const { site, config, folders, fill, cleanup, signal } = plan
   const { product } = config
-  const declared = commandsOf(config, site)
   if (Object.keys(declared).length === 0) return undefined
   const layout = await unlessAborted(
-    site.once(['product side'], () => locate(declared, config, site)),
+    site.once(['product side', declared], () => locate(declared, config, site)),
     signal,
   )
   const words = Object.values(layout.commands).flat().filter(isAbsolute)

@@ -34,15 +34,17 @@ export interface SealPlan extends RoomPlan {
   arm: 'product' | 'baseline'
   /** The agent cannot work without a shell. */
   needsShell: boolean
-  /** Loopback ports that both sides may reach, such as a page's origin. */
+  /** Loopback ports that the product side may reach, such as a page's origin. */
   ports: number[]
+  /** Those that the agent side may reach. */
+  roomPorts?: number[]
   /** What the agent's own program needs inside the sandbox: see `Agent.programFiles`. */
   programFiles?: string[]
 }
 
 /** Builds both sides of a furnished room, and what its agent needs in order to start. */
 export async function sealRoom(plan: SealPlan): Promise<Room> {
-  const { site, config, folders, arm, ports, programFiles } = plan
+  const { site, config, folders, arm, ports, roomPorts = [], programFiles } = plan
   const { surface, choice } = site
   const { room, product } = config
   const shell = plan.needsShell || wantsShell(config, surface)
@@ -59,7 +61,7 @@ export async function sealRoom(plan: SealPlan): Promise<Room> {
   const side = await openProductSide(plan, ports, installed.paths)
   const confinement = choice.missing
     ? undefined
-    : await openAgentSide(plan, { surface: installed, product: side, lend, ports, programFiles })
+    : await openAgentSide(plan, { surface: installed, product: side, lend, ports: roomPorts, programFiles })
   if (confinement) await checkRequirements(plan, confinement.enclosure)
   const tools = await inspectProduct(plan, side)
   const servers = await Promise.all(serversOf(config, surface).map((server) => openGateway(server, plan, side)))

@@ -1,36 +1,58 @@
-import { mkdtemp } from 'node:fs/promises'
-import { dirname, isAbsolute, join } from 'node:path'
-import type { Cleanup } from '../base/cleanup.ts'
+// Terminal programs and `inRoom` evidence may run what the room wrote, so each gets a sandbox like one of the room's.
+import { mkdir, mkdtemp, rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
-import { packageRoot } from '../base/paths.ts'
-import type { Enclosure, Mount } from '../sandbox/seam.ts'
-import type { Setting } from './screen.ts'
+import type { Command } from '../base/process.ts'
+import { copyTree, placeFiles } from '../files/place.ts'
+import { openAgentSide } from '../room/agent-side.ts'
+import type { RoomPlan } from '../room/furnish.ts'
+import { openProductSide, throughCli } from '../room/product-side.ts'
 
-/** A sealed place for a terminal's program, which may run what the room wrote. */
-export function encloseTerminal(setting: Setting, command: string[], cleanup: Cleanup): Promise<Enclosure> {
-  const readable = [packageRoot, join(packageRoot, 'node_modules'), ...command.filter(isAbsolute)]
-  return enclose(setting, setting.folders, readable, cleanup)
+/** A place like the product's, over the room's own folders, and the command as it runs there. */
+export async function onProductSide(
+  plan: RoomPlan,
+  { name, command, ports }: { name: string; command: string[]; ports: number[] },
+  readable: string[],
+): Promise<{ launcher: string; command: Command }> {
+  const setting = `screens.${name}.terminal`
+  const folders = { ...plan.folders, scratch: await newScratch(plan) }
+  const side = await openProductSide({ ...plan, folders }, ports, readable, {
+    [setting]: throughCli(command, plan.config),
+  })
+  return { launcher: side!.enclosure.launcher, command: side!.command(setting) }
 }
 
-/** A sealed place that holds `folders`, and no network. */
-export async function enclose(
-  { config, sandbox, folders: { scratch } }: Setting,
-  { work, home }: { work: string; home: string },
-  readable: string[],
-  cleanup: Cleanup,
-): Promise<Enclosure> {
-  if (sandbox.backend === 'none' && config.sandbox.backend !== 'none') {
-    throw new QualityLoopError('no-sandbox', 'it could run what the room wrote, and there is no sandbox here.')
+/** A place like the agent's, over a copy of the room's folders with `files` laid on top. */
+export async function inCopyOfRoom(
+  plan: RoomPlan,
+  files: Record<string, string>,
+): Promise<{ launcher: string; cwd: string }> {
+  const root = await newScratch(plan)
+  const [work, home, tmp] = [join(root, 'work'), join(root, 'home'), join(root, 'tmp')]
+  const folders = { id: plan.folders.id, root, work, home, tmp, scratch: root }
+  await copyTree(plan.folders.work, work)
+  await copyTree(plan.folders.home, home)
+  await mkdir(tmp)
+  await placeFiles(files, folders, plan.fill)
+  // With no network, the room's code cannot send the withheld files anywhere.
+  const config = {
+    ...plan.config,
+    room: { ...plan.config.room, network: [] },
+    product: { ...plan.config.product, cli: {} },
   }
-  const mounts: Mount[] = [
-    ...[dirname(process.execPath), ...config.room.paths, ...readable].map((path) => ({
-      path,
-      access: 'read' as const,
-    })),
-    ...[work, home].map((path) => ({ path, access: 'write' as const })),
-  ]
-  const env = { HOME: home, PATH: dirname(process.execPath), LANG: 'C.UTF-8' }
-  const enclosure = await sandbox.enclose({ scratch: await mkdtemp(join(scratch, 'e')), mounts, env, hosts: [] })
-  cleanup.add('close the sandbox', () => enclosure.close())
-  return enclosure
+  const alone = { surface: { paths: [], bins: [] }, product: undefined, lend: false, ports: [] }
+  const { enclosure } = await openAgentSide({ ...plan, config, folders }, alone)
+  return { launcher: enclosure.launcher, cwd: work }
+}
+
+async function newScratch({ site, folders, cleanup }: RoomPlan): Promise<string> {
+  if (site.choice.missing) {
+    throw new QualityLoopError(
+      'no-sandbox',
+      `It could run what the room wrote, so it needs a sandbox. ${site.choice.missing}`,
+    )
+  }
+  const scratch = await mkdtemp(join(folders.scratch, 'e'))
+  cleanup.add('remove a scratch folder', () => rm(scratch, { recursive: true, force: true }))
+  return scratch
 }

@@ -42,9 +42,9 @@ export class Crew {
     })
   }
 
-  async open(name: string, declared: ScreenSettings, fill: (text: string) => string): Promise<void> {
+  async open(name: string, declared: ScreenSettings): Promise<void> {
     if (this.up.has(name)) return
-    const screen = await this.#show(name, declared, fill)
+    const screen = await this.#show(name, declared)
     this.up.set(name, screen)
     // Added now, so that a screen goes before the fixtures that it was opened on.
     this.#setting.cleanup.add(`close the screen "${name}"`, () => this.close(name))
@@ -70,12 +70,12 @@ export class Crew {
     }
   }
 
-  async #show(name: string, declared: ScreenSettings, fill: (text: string) => string): Promise<Screen> {
+  async #show(name: string, declared: ScreenSettings): Promise<Screen> {
     const { window } = declared
     if ('terminal' in declared) {
       const { openTerminal } = await import('./terminal/terminal.ts')
-      const command = declared.terminal.map(fill)
-      return openTerminal({ name, command, window, draw: (html) => this.#draw(html) }, this.#setting)
+      const spec = { name, window, command: declared.terminal, ports: [this.origin.port] }
+      return openTerminal({ ...spec, draw: (html) => this.#draw(html) }, this.#setting)
     }
     const url = this.origin.urlOf(name)
     if (window && process.platform === 'darwin') return openSafari(url, this.#setting.folders.scratch)

@@ -5,6 +5,7 @@ import { suggestion } from '../base/suggest.ts'
 import type { Config } from '../config/resolve.ts'
 import { placeholdersIn } from '../scenario/fill.ts'
 import type { Scenario } from '../scenario/schema.ts'
+import { EVENT_TYPES } from './page/events.ts'
 
 export type ScreenSettings = Config['screens'][string]
 export type EvidenceSettings = Config['evidence'][string]
@@ -22,12 +23,7 @@ export function checkScreens(config: Config, scenario: Scenario): void {
   const where = `${scenario.file}: `
   for (const check of scenario.checks) {
     if ('evidence' in check) evidenceNamed(config, check.evidence, where)
-    if ('screen' in check && !('page' in screenNamed(config, check.screen, where))) {
-      throw new QualityLoopError(
-        'bad-check',
-        `${where}"${check.screen}" is a terminal, and only pages have events. Check it with an evidence command or a Live check.`,
-      )
-    }
+    if ('screen' in check) checkEvent(check, screenNamed(config, check.screen, where), where)
   }
   const mentioned = placeholders(config, scenario).flatMap((key) => /^screen:(.*)/.exec(key)?.[1] ?? [])
   for (const name of [...scenario.screens, ...mentioned]) screenNamed(config, name, where)
@@ -52,6 +48,18 @@ export function needsDesktop({ screens }: Config, scenario: Scenario): boolean {
 
 function placeholders({ product, room, setup, teardown }: Config, { prompt, replies, variants }: Scenario): string[] {
   return placeholdersIn(JSON.stringify([prompt, replies, variants, product, room.env, setup, teardown]))
+}
+
+function checkEvent(
+  { screen, event }: { screen: string; event: string },
+  declared: ScreenSettings,
+  where: string,
+): void {
+  const refuse = (why: string): Error => new QualityLoopError('bad-check', where + why)
+  if (!('page' in declared)) {
+    throw refuse(`"${screen}" is a terminal, and only pages have events. Use an evidence command or a Live check.`)
+  }
+  if (!EVENT_TYPES.includes(event)) throw refuse(`unknown event "${event}". ${suggestion(event, EVENT_TYPES)}`)
 }
 
 function checkPage(config: Config, name: string, page: string): void {

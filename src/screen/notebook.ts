@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { maskData, type Mask } from '../base/mask.ts'
 import type { Observation } from '../record/schema.ts'
 
@@ -16,6 +17,11 @@ export class Notebook {
   }
 
   note(kind: 'screen' | 'evidence', seen: Omit<Observation, 'source'>): Observation {
+    // A check and the survey often take the same look.
+    const same = this.entries.find(
+      (entry) => seen.action === 'events' && isDeepStrictEqual(entry, { ...seen, source: entry.source }),
+    )
+    if (same) return same
     const entry = maskData({ source: `${kind}:${++this.#counts[kind]}`, ...seen }, this.#mask)
     this.entries.push(entry)
     return entry

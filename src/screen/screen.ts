@@ -1,22 +1,12 @@
-import type { Cleanup } from '../base/cleanup.ts'
 import type { Mask } from '../base/mask.ts'
-import type { Config } from '../config/resolve.ts'
-import type { Sandbox } from '../sandbox/seam.ts'
+import type { RoomPlan } from '../room/furnish.ts'
 import type { Scenario } from '../scenario/schema.ts'
 
-/** The room that screens are put up for. */
-export interface Setting {
-  config: Config
+/** The room that screens are put up for. `fill` is not called before the stage has given its own values. */
+export interface Setting extends RoomPlan {
   scenario: Scenario
-  /** `scratch` is out of the room's reach. */
-  folders: { work: string; home: string; scratch: string }
   recordDir: string
-  sandbox: Sandbox
   mask: Mask
-  cleanup: Cleanup
-  signal: AbortSignal
-  /** Fills a declared command's placeholders. It is first called once the stage has its own values. */
-  fill?(text: string): string
 }
 
 /** A page or a terminal that is up. */

@@ -3,7 +3,7 @@ import { maskData } from '../base/mask.ts'
 import type { Ran } from '../base/process.ts'
 import { hold } from '../files/lock.ts'
 import type { Observation, PageEvent, Withheld } from '../record/schema.ts'
-import { fillText } from '../scenario/fill.ts'
+import { unlessAborted } from '../room/command.ts'
 import { Browsers } from './browser/browsers.ts'
 import type { Crew } from './crew.ts'
 import { evidenceNamed, needsDesktop, screenNamed, usesScreens } from './declared.ts'
@@ -13,6 +13,9 @@ import type { Screen, Setting } from './screen.ts'
 
 export { findBrowser } from './browser/find.ts'
 export { checkScreens } from './declared.ts'
+
+// A page whose script never returns would otherwise hold its room for ever.
+const PATIENCE_MS = 150_000
 
 /** What a run's rooms share. No browser starts until a page needs it. */
 export interface Theatre {
@@ -68,7 +71,7 @@ export class Stage {
     const declared = screenNamed(this.#setting.config, name)
     await this.#attempt(name, 'did not open', async () => {
       if (declared.window && !this.#hasDesktop) throw new Error('it is a window, and this scenario asks for none.')
-      await (await this.#gather()).open(name, declared, this.#fill)
+      await (await this.#gather()).open(name, declared)
     }).catch((error: unknown) => {
       this.failedToOpen.set(name, messageOf(error))
       throw error
@@ -80,9 +83,17 @@ export class Stage {
     await this.#using(name, 'did not close', (_, crew) => crew.close(name))
   }
 
-  /** The names of the screens that are up. */
-  async showing(): Promise<string[]> {
-    return [...((await this.#crew)?.up.keys() ?? [])]
+  /** Notes how the room left each screen, so that a usual review needs no tool call. */
+  async survey(): Promise<void> {
+    const showing = [...((await this.#crew)?.up.keys() ?? [])]
+    const touched = (await this.pageEvents()).map(({ screen }) => screen)
+    for (const name of new Set([...showing, ...touched])) {
+      if ('page' in screenNamed(this.#setting.config, name)) await this.events(name)
+      if (!showing.includes(name)) continue
+      await this.read(name).catch((error: unknown) =>
+        this.#notebook.note('screen', { name, action: 'read', text: messageOf(error) }),
+      )
+    }
   }
 
   read(name: string, waitFor?: string): Promise<Observation> {
@@ -122,7 +133,7 @@ export class Stage {
   async evidence(name: string, args: string[] = []): Promise<Observation & { ran: Ran }> {
     const declared = evidenceNamed(this.#setting.config, name)
     const { runEvidence } = await import('./evidence.ts')
-    const ran = await runEvidence(declared, args, this.#setting, this.#fill)
+    const ran = await runEvidence(declared, args, this.#setting)
     const text = `${ran.output.trimEnd()}\n(The command ${ran.how}.)`.trimStart()
     const action = args.length > 0 ? JSON.stringify(args) : 'run'
     return { ...this.#notebook.note('evidence', { name, action, text, exit: ran.code }), ran }
@@ -156,8 +167,6 @@ export class Stage {
     return Object.keys({ ...mcp, ...cli }).length === 0
   }
 
-  readonly #fill = (text: string): string => this.#setting.fill?.(text) ?? fillText(text, this.values)
-
   #gather(): Promise<Crew> {
     return (this.#crew ??= import('./crew.ts').then(({ Crew }) =>
       Crew.gather(this.#setting, this.#browsers, this.#isExposed),
@@ -184,12 +193,14 @@ export class Stage {
 
   async #attempt<T>(name: string, failed: string, work: () => Promise<T>): Promise<T> {
     const { signal, mask } = this.#setting
+    const patience = AbortSignal.timeout(PATIENCE_MS)
     try {
       signal.throwIfAborted()
-      return await work()
+      return await unlessAborted(work(), AbortSignal.any([signal, patience]))
     } catch (cause) {
       signal.throwIfAborted()
-      throw new QualityLoopError('screen-failed', mask(`The screen "${name}" ${failed}: ${messageOf(cause)}`), {
+      const why = patience.aborted ? `it did not answer in ${PATIENCE_MS / 1000} s.` : messageOf(cause)
+      throw new QualityLoopError('screen-failed', mask(`The screen "${name}" ${failed}: ${why}`), {
         cause,
       })
     }

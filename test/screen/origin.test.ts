@@ -65,7 +65,7 @@ test("where the room's shell reaches the page, posing as a browser gets no way i
     const { body } = await ask(stage.ports[0]!, '/form/', { 'sec-fetch-dest': 'document' })
     return { exposed: stage.roomPorts.length > 0, watched: body.startsWith('<!doctype html><script>') }
   }
-  expect(await load({ product: { skills: ['skill'] } })).toEqual({ exposed: true, watched: false })
+  expect(await load({ product: { docs: ['site/done.html'] } })).toEqual({ exposed: true, watched: false })
   expect(await load({})).toEqual({ exposed: false, watched: true })
 })
 
@@ -80,6 +80,7 @@ test.each([
   [{ prompt: 'Open {{screen:constructor}}' }, 'unknown screen "constructor". Known: form, build.'],
   [{ checks: [{ screen: 'notice', event: 'click' }] }, 'unknown screen "notice". Known: form, build.'],
   [{ checks: [{ screen: 'build', event: 'click' }] }, '"build" is a terminal, and only pages have events.'],
+  [{ checks: [{ screen: 'form', event: 'submitted' }] }, 'unknown event "submitted". Did you mean "submit"?'],
   [{ checks: [{ evidence: 'binding' }] }, 'unknown evidence "binding". Did you mean "bindings"? Known: bindings.'],
 ])('refuses %j before any spend', (parts, message) => {
   const screens = { form: { page: 'site' }, build: { terminal: ['make'] } }

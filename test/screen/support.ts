@@ -1,12 +1,13 @@
-import { mkdirSync } from 'node:fs'
-import { join } from 'node:path'
 import { afterAll, onTestFinished } from 'vitest'
 import { Cleanup } from '../../src/base/cleanup.ts'
 import { createMask } from '../../src/base/mask.ts'
 import { resolveConfig } from '../../src/config/resolve.ts'
+import { openSite } from '../../src/room/site.ts'
+import { readSurface } from '../../src/room/surface.ts'
 import { chooseSandbox } from '../../src/sandbox/choose.ts'
+import { fillText } from '../../src/scenario/fill.ts'
 import { scenarioSchema } from '../../src/scenario/schema.ts'
-import { createTheatre } from '../../src/screen/stage.ts'
+import { createTheatre, type Stage } from '../../src/screen/stage.ts'
 import { folder } from '../support/folder.ts'
 
 export const FORM = `<!doctype html><title>Sign up</title>
@@ -32,23 +33,23 @@ export function configOf(files: Record<string, string>, options: object) {
 }
 
 /** A room's stage, without the room. */
-export async function staged(config: ReturnType<typeof configOf>, parts: object = {}, overrides: object = {}) {
-  const root = folder()
-  const folders = { work: join(root, 'work'), home: join(root, 'home'), scratch: join(root, 's') }
-  for (const path of Object.values(folders)) mkdirSync(path)
+export async function staged(config: ReturnType<typeof configOf>, parts: object = {}, missing?: string) {
   const cleanup = new Cleanup()
   onTestFinished(async () => void (await cleanup.run()))
+  const choice = { ...(await chooseSandbox(config.sandbox)), ...(missing && { missing }) }
+  const site = await openSite({ config, surface: await readSurface(config), choice, cleanup })
+  const folders = await site.folders(cleanup)
   const scenario = scenarioOf({ screens: Object.keys(config.screens), ...parts })
-  const stage = await theatre.stage({
+  const stage: Stage = await theatre.stage({
+    site,
     config,
     scenario,
     folders,
-    recordDir: join(root, 'record'),
-    sandbox: (await chooseSandbox(config.sandbox)).sandbox,
+    recordDir: folder(),
+    fill: (text) => fillText(text, stage.values),
     mask: createMask({ TOKEN: 'tok-123456' }),
     cleanup,
     signal: new AbortController().signal,
-    ...overrides,
   })
   return { stage, config, scenario, folders, cleanup }
 }

@@ -19,7 +19,7 @@ export interface Tabs {
 export async function openTabs(browser: RunningBrowser, origin: Origin, setting: Setting): Promise<Tabs> {
   const proxy = {
     server: `http://${origin.host}`,
-    bypass: ['<-loopback>', origin.host, ...setting.config.product.network].join(','),
+    bypass: ['<-loopback>', origin.host, ...setting.config.product.network.map(setting.fill)].join(','),
   }
   const context = await browser.playwright.newContext({ proxy, acceptDownloads: false, viewport: null })
   setting.cleanup.add('close the tabs', () => context.close())

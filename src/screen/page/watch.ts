@@ -3,14 +3,14 @@ import { once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
 import type { WebSocket } from 'ws'
 import { z } from 'zod'
-import type { EventLog } from './events.ts'
+import { PAGE_EVENTS, type EventLog } from './events.ts'
 import { watcher } from './watcher.ts'
 
 export const WATCH_PATH = '/.watch/'
 const PATIENCE_MS = 5000
 
 const reportSchema = z.object({
-  type: z.enum(['click', 'input', 'key', 'submit', 'navigate', 'error']),
+  type: z.enum(PAGE_EVENTS),
   target: z.string(),
   value: z.string().optional(),
   fields: z.array(z.tuple([z.string(), z.string()])).optional(),

@@ -1,11 +1,13 @@
+import { createRequire } from 'node:module'
 import { text } from 'node:stream/consumers'
 import { setTimeout } from 'node:timers/promises'
-import serialize from '@xterm/addon-serialize'
+import { SerializeAddon } from '@xterm/addon-serialize'
 import xterm from '@xterm/headless'
 import { Cleanup } from '../../base/cleanup.ts'
 import { packageFile } from '../../base/paths.ts'
 import { launch } from '../../base/process.ts'
-import { encloseTerminal } from '../confine.ts'
+import { installationOf } from '../../room/runtime.ts'
+import { onProductSide } from '../confine.ts'
 import { terminalInput } from '../keys.ts'
 import type { Screen, Setting } from '../screen.ts'
 import { openWindow } from './window.ts'
@@ -14,7 +16,7 @@ const SIZE = { cols: 100, rows: 30 }
 const SCROLLBACK = 2000
 /** A program has drawn its screen once it has been silent this long. */
 const QUIET_MS = 200
-const START_MS = 5000
+const START_MS = 3000
 const KEY_MS = 1000
 /** The shell's statuses for a program that is missing or cannot be run. */
 const NOT_STARTED = [126, 127]
@@ -22,6 +24,8 @@ const NOT_STARTED = [126, 127]
 export interface TerminalSpec {
   name: string
   command: string[]
+  /** The loopback ports that it may reach. */
+  ports: number[]
   window: boolean
   /** Turns HTML into a PNG. */
   draw(html: string): Promise<Buffer>
@@ -44,13 +48,13 @@ export async function openTerminal(spec: TerminalSpec, setting: Setting): Promis
 
 async function start(spec: TerminalSpec, setting: Setting, cleanup: Cleanup): Promise<Omit<Screen, 'close'>> {
   const window = spec.window ? await openWindow({ title: spec.name, ...SIZE }, cleanup) : undefined
-  const { launcher } = await encloseTerminal(setting, spec.command, cleanup)
+  const { launcher, command } = await onProductSide({ ...setting, cleanup }, spec, ptyFiles())
   const host = [process.execPath, packageFile('dist/pty.js'), String(SIZE.cols), String(SIZE.rows)]
-  const child = launch([launcher, ...host, ...spec.command], { cwd: setting.folders.work, env: {} })
+  const child = launch([launcher, ...host, ...command], { cwd: setting.folders.work, env: {} })
   cleanup.add('stop the terminal', () => child.stop(0))
 
   const emulator = new xterm.Terminal({ ...SIZE, scrollback: SCROLLBACK, allowProposedApi: true })
-  const html = new serialize.SerializeAddon()
+  const html = new SerializeAddon()
   emulator.loadAddon(html)
   // Programs ask their terminal questions, such as where the cursor is. Only one of the two may answer.
   if (window) window.pipe(child.stdin, { end: false })
@@ -97,6 +101,11 @@ async function start(spec: TerminalSpec, setting: Setting, cleanup: Cleanup): Pr
       }
     },
   }
+}
+
+function ptyFiles(): string[] {
+  const library = createRequire(import.meta.url).resolve('@lydell/node-pty')
+  return [packageFile('dist'), packageFile('package.json'), ...installationOf(library)]
 }
 
 /** What a person would see, scrollback included. A line that only wrapped is one line. */

@@ -1,0 +1,66 @@
+import type { Severity } from '../base/severity.ts'
+import type { Config } from '../config/resolve.ts'
+import { lastBook, livePages, type Concluded, type RunFacts, type Stored } from './book.ts'
+import { loadDismissals, type Dismissals } from './dismissals.ts'
+import { totalCost } from './numbers.ts'
+import type { RunPoint } from './published.ts'
+import type { RoomResult } from './schema.ts'
+import { isOpen } from './select.ts'
+import { distinct, groupBy } from './statistics.ts'
+import { loadConcluded, updateHistory } from './store.ts'
+import { turnPage } from './track.ts'
+import { viewsOf, type Views } from './view.ts'
+
+const MOST_TREND = 100
+
+export interface FinishedRun extends RunFacts {
+  rooms: RoomResult[]
+}
+
+/** Adds a run to the history, and gives its findings and those of the whole project. */
+export async function concludeRun(
+  config: Pick<Config, 'root' | 'output' | 'scripted'>,
+  run: FinishedRun,
+): Promise<Views> {
+  const dismissals = await loadDismissals(config.root)
+  const stored = await updateHistory(config.output, (before) =>
+    addRun(before, run, config.scripted !== undefined, dismissals),
+  )
+  return viewsOf(stored, dismissals)
+}
+
+/** What `concludeRun` last gave, with today's dismissals. */
+export async function currentViews(config: Pick<Config, 'root' | 'output'>): Promise<Views> {
+  return viewsOf(await loadConcluded(config.output), await loadDismissals(config.root))
+}
+
+function addRun(before: Stored, { rooms, ...facts }: FinishedRun, asked: boolean, dismissals: Dismissals): Concluded {
+  const scripted = asked ? 'configured' : wasScripted(rooms, before) ? 'detected' : 'no'
+  const stored: Concluded = { ...before, last: { ...facts, scripted } }
+  const book = lastBook(stored)
+  const pages = new Map(book.pages.map((page) => [page.scenario, page]))
+  for (const results of groupBy(distinct(rooms), ({ scenario }) => scenario)) {
+    const { scenario } = results[0]
+    pages.set(scenario, turnPage(pages.get(scenario), results, { run: facts.id, revision: stored.revision }))
+  }
+  book.pages = [...pages.values()]
+  const point = { run: facts.id, startedAt: facts.startedAt, costUsd: totalCost(rooms), rooms: rooms.length }
+  const earlier = book.trend.filter(({ run }) => run !== facts.id)
+  book.trend = [...earlier, { ...point, open: countOpen(stored, dismissals) }].slice(-MOST_TREND)
+  return stored
+}
+
+// A run in which no model answered cannot tell, so it stays with the run before it.
+function wasScripted(rooms: RoomResult[], { last }: Stored): boolean {
+  if (rooms.some(({ scripted }) => scripted)) return true
+  return last?.scripted === 'detected' && rooms.every(({ status, costUsd }) => status === 'not-measured' && !costUsd)
+}
+
+function countOpen(stored: Concluded, { reasons }: Dismissals): RunPoint['open'] {
+  const open = livePages(stored)
+    .flatMap(({ findings }) => findings)
+    .filter((finding) => isOpen(finding) && finding.verified && !reasons.has(finding.id))
+  const at = (severity: Severity): number =>
+    new Set(open.filter((finding) => finding.severity === severity).map(({ id }) => id)).size
+  return { critical: at('critical'), high: at('high'), medium: at('medium'), low: at('low') }
+}

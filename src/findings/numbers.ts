@@ -1,0 +1,86 @@
+import type { RunFacts } from './book.ts'
+import type { Findings, Numbers, Score } from './published.ts'
+import type { RoomResult } from './schema.ts'
+import { difference, groupBy, rateOf } from './statistics.ts'
+
+// The usual rule of thumb for English text. An exact count would need the model's own tokenizer.
+const BYTES_A_TOKEN = 4
+
+/** Whether a room says anything about the product. */
+export function isCounted({ status, arm }: RoomResult): boolean {
+  return status === 'measured' && arm === 'product'
+}
+
+/** Nothing, if the room leaves it unclear. */
+export function metAll({ criteria }: RoomResult): boolean | undefined {
+  if (criteria.some(({ result }) => result === 'unmet')) return false
+  return criteria.length > 0 && criteria.every(({ result }) => result === 'met') ? true : undefined
+}
+
+export function byAgent(rooms: readonly RoomResult[]): [RoomResult, ...RoomResult[]][] {
+  return groupBy(rooms, ({ agent, model }) => JSON.stringify([agent, model]))
+}
+
+export function totalCost(rooms: readonly Pick<RoomResult, 'costUsd'>[]): number {
+  return rooms.reduce((sum, { costUsd }) => sum + costUsd, 0)
+}
+
+/** There is a lift only if both arms have a room with a clear answer. */
+export function scoreOf(rooms: readonly RoomResult[]): Omit<Score, 'agent' | 'model'> {
+  const clear = rooms.filter((room) => room.status === 'measured' && metAll(room) !== undefined)
+  const metIn = (arm: RoomResult['arm']): Score['met'] =>
+    rateOf(
+      clear.filter((room) => room.arm === arm),
+      (room) => metAll(room) === true,
+    )
+  const [product, baseline] = [metIn('product'), metIn('baseline')]
+  const lift = product.of > 0 && baseline.of > 0 ? { product, baseline, ...difference(product, baseline) } : undefined
+  return { met: product, costUsd: totalCost(rooms), lift }
+}
+
+export function numbersOf(rooms: readonly RoomResult[]): Numbers {
+  const triggers = rooms.filter(isCounted).flatMap((room) => room.triggers)
+  return {
+    scenarios: groupBy(rooms, ({ scenario }) => scenario)
+      .flatMap(byAgent)
+      .map((alike) => {
+        const [{ scenario, agent, model }] = alike
+        return { scenario, agent, model, ...scoreOf(alike), criteria: criteriaOf(alike) }
+      }),
+    agents: byAgent(rooms).map((alike) => {
+      const { met, costUsd } = scoreOf(alike)
+      return { agent: alike[0].agent, model: alike[0].model, met, costUsd }
+    }),
+    triggers: groupBy(triggers, ({ skill }) => skill).map((ofSkill) => {
+      const opened = (expected: boolean): Score['met'] =>
+        rateOf(
+          ofSkill.filter((trigger) => trigger.expected === expected),
+          (trigger) => trigger.opened,
+        )
+      return { skill: ofSkill[0].skill, wanted: opened(true), unwanted: opened(false) }
+    }),
+  }
+}
+
+export function coverageOf(surface: RunFacts['surface'], rooms: readonly RoomResult[]): Findings['coverage'] {
+  const touched = new Set(rooms.filter(isCounted).flatMap(({ used }) => [...used.files, ...used.tools]))
+  const of = (names: string[]): Findings['coverage']['files'] => ({
+    of: names.length,
+    untouched: names.filter((name) => !touched.has(name)),
+  })
+  const bytes = surface.files.reduce((sum, file) => sum + file.bytes, 0)
+  return {
+    files: of(surface.files.map(({ source }) => source)),
+    tools: of(surface.tools),
+    tokens: Math.round(surface.tokens ?? bytes / BYTES_A_TOKEN),
+  }
+}
+
+function criteriaOf(rooms: readonly RoomResult[]): Numbers['scenarios'][number]['criteria'] {
+  const verdicts = rooms.filter(isCounted).flatMap(({ criteria }) => criteria)
+  return groupBy(verdicts, ({ ref }) => ref).map((same) => {
+    const clear = same.filter(({ result }) => result !== 'unclear')
+    const met = rateOf(clear, ({ result }) => result === 'met')
+    return { ref: same[0].ref, text: same[0].text, met, unclear: same.length - clear.length }
+  })
+}

@@ -1,0 +1,96 @@
+import { rank } from '../base/severity.ts'
+import type { Rate } from './published.ts'
+import type { RoomResult } from './schema.ts'
+
+/** The rarest fault that the `gone` rule answers for. */
+const RAREST = 0.3
+/** Enough for the rarest fault: 0.7 to the ninth is 4%. */
+const MOST_ROOMS = 9
+
+/** How often something happened, with its exact (Clopper-Pearson) 95% interval. Simpler intervals cover too little. */
+export function rate(rooms: number, of: number): Rate {
+  return { rooms, of, low: lowestChance(rooms, of, 0.025), high: 1 - lowestChance(of - rooms, of, 0.025) }
+}
+
+export function rateOf<T>(items: readonly T[], holds: (item: T) => boolean): Rate {
+  return rate(items.filter(holds).length, items.length)
+}
+
+/** `a` less `b`, with a 95% interval built from their own (Newcombe's method). */
+export function difference(a: Rate, b: Rate): { value: number; low: number; high: number } {
+  const [shareA, shareB] = [a.rooms / a.of, b.rooms / b.of]
+  const value = shareA - shareB
+  return {
+    value,
+    low: value - Math.hypot(shareA - a.low, b.high - shareB),
+    high: value + Math.hypot(a.high - shareA, shareB - b.low),
+  }
+}
+
+/**
+ * How many clean rooms make a finding `gone`, if it was seen in `seen` rooms `of` all.
+ * It goes by the lowest rate that those rooms allow, since one sighting in one room does not make a fault certain.
+ */
+export function cleanRoomsNeeded(seen: number, of: number): number {
+  const chance = Math.max(RAREST, lowestChance(seen, of, 0.05))
+  let rooms = 1
+  while ((1 - chance) ** rooms > (1 - RAREST) ** MOST_ROOMS) rooms++
+  return rooms
+}
+
+/** For `repeat: 'auto'`: whether more rooms would tell more than a scenario's rooms have so far. */
+export function isUnclear(rooms: RoomResult[]): boolean {
+  return groupBy(distinct(rooms), (room) => `${room.arm} ${seatOf(room)}`).some((alike) => {
+    const measured = alike.filter((room) => room.status === 'measured')
+    // One room cannot show that agents differ.
+    return alike.length < MOST_ROOMS && (measured.length === 1 || new Set(measured.map(answerOf)).size > 1)
+  })
+}
+
+function answerOf({ criteria, sightings }: RoomResult): string {
+  const troubled = sightings.some(({ severity, verified }) => verified && rank(severity) < rank('low'))
+  return [troubled, ...criteria.map(({ result }) => result)].join()
+}
+
+/** A measured room counts once, however often it was reused. */
+export function distinct(rooms: RoomResult[]): RoomResult[] {
+  return [...new Map(rooms.map((room) => [room.status === 'measured' ? room.id : room, room])).values()]
+}
+
+/** The same for rooms that were given the same task, agent and model. */
+export function seatOf({ agent, model, variant }: RoomResult): string {
+  return JSON.stringify([agent, model, variant])
+}
+
+/** The items in groups of equal key, in order of first appearance. */
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return [...groups.values()]
+}
+
+/** The chance at which `hits` or more in `tries` would happen only `risk` of the time. */
+function lowestChance(hits: number, tries: number, risk: number): number {
+  if (hits === 0) return 0
+  if (hits === tries) return risk ** (1 / tries)
+  let [low, high] = [0, 1]
+  while (high - low > 1e-7) {
+    const middle = (low + high) / 2
+    if (atLeast(hits, tries, middle) < risk) low = middle
+    else high = middle
+  }
+  return low
+}
+
+// In logarithms, because the terms underflow at a thousand rooms.
+function atLeast(hits: number, tries: number, chance: number): number {
+  let [term, sum] = [tries * Math.log(chance), 0]
+  for (let k = tries; k >= hits; k--) {
+    sum += Math.exp(term)
+    term += Math.log((k / (tries - k + 1)) * ((1 - chance) / chance))
+  }
+  return sum
+}

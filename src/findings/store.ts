@@ -1,4 +1,4 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises'
+import { mkdir, realpath, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { readJson, saveText } from '../base/disk.ts'
 import { QualityLoopError, ifMissing } from '../base/error.ts'
@@ -48,7 +48,7 @@ export async function withOutput<T>(output: string, work: () => Promise<T>): Pro
   await writeFile(join(output, '.gitignore'), '*\n', { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EEXIST') throw error
   })
-  const release = await hold(join(output, HISTORY_FILE))
+  const release = await hold([await realpath(output)])
   try {
     return await work()
   } finally {

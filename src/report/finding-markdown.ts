@@ -1,0 +1,72 @@
+import { clip } from '../base/text.ts'
+import type { Findings } from '../findings/published.ts'
+import type { Sighting } from '../findings/schema.ts'
+import { placeOf, type Cause } from '../findings/select.ts'
+import type { Evidence } from '../record/schema.ts'
+import { code, fence, joined, link, list, markdown, notice, paragraph, strong } from './markdown.ts'
+import type { Block, Inline } from './markdown.ts'
+import { SCRIPTED_NOTICE, UNVERIFIED_NOTICE, seenLine, statusName } from './words.ts'
+
+const MOST_QUOTE = 1200
+
+/** The relative paths from a document to the two folders it links into. Without them it has no links. */
+export interface Links {
+  root: string
+  output: string
+}
+
+export function causeBlocks(cause: Cause, view: Findings, links?: Links): Block {
+  const [first] = cause
+  const criterion = view.rooms
+    .find(({ dir }) => dir === first.room)
+    ?.criteria.find(({ ref }) => ref === first.criterion)
+  const seen = cause.map((finding) => [
+    seenLine(finding),
+    ' of ',
+    links ? link(`${links.output}/${finding.room}/REPORT.md`, code(finding.scenario)) : code(finding.scenario),
+    finding.id !== first.id && [' as ', code(finding.id)],
+  ])
+  return sightingBlocks(first, links, [
+    criterion && [strong('Criterion:'), ' ', code(criterion.ref), ' ', criterion.text],
+    [strong('Seen:'), ' ', joined(seen, '; '), ` (${statusName(first.status)})`],
+  ])
+}
+
+export function sightingBlocks(sighting: Sighting, links?: Links, more: Inline[] = []): Block {
+  const { severity, kind, id, by, where, confirm, detail, evidence, secondOpinion } = sighting
+  return [
+    paragraph(strong(severity), ` · ${kind} · found by ${by === 'code' ? by : 'the operator'} · `, code(id)),
+    !!detail && paragraph(detail),
+    list([
+      [strong('Fix at:'), ' ', placeLink(where, links)],
+      [strong('Fixed when:'), ' ', confirm],
+      ...more,
+      secondOpinion && [
+        strong(secondOpinion.agrees ? 'A second reviewer agrees:' : 'A second reviewer disagrees:'),
+        ` ${secondOpinion.reason}`,
+      ],
+    ]),
+    evidence.map(quoteBlocks),
+  ]
+}
+
+export function placeLink(where: string, links?: Links): Inline {
+  const place = placeOf(where)
+  if (!place) return where
+  return links ? link(`${links.root}/${place.file}`, code(where), place.line ? `#L${place.line}` : '') : code(where)
+}
+
+/** A body for `gh issue create --body-file -`. It stands alone, since the issue's readers do not have the records. */
+export function issueBody(cause: Cause, view: Findings): string {
+  return markdown(
+    paragraph(strong(cause[0].title)),
+    view.scripted && notice(SCRIPTED_NOTICE),
+    !cause[0].verified && notice(UNVERIFIED_NOTICE),
+    causeBlocks(cause, view),
+    paragraph('Found by quality-loop in run ', code(cause[0].run), '.'),
+  )
+}
+
+function quoteBlocks({ source, quote }: Evidence): Block {
+  return [paragraph('From ', code(source), ':'), fence(clip(quote, MOST_QUOTE))]
+}

@@ -1,0 +1,40 @@
+import { join } from 'node:path'
+import { saveJson, saveText } from '../base/disk.ts'
+import { portablePath } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import type { Findings } from '../findings/published.ts'
+import type { RoomResult } from '../findings/schema.ts'
+import { loadHistory, withOutput } from '../findings/store.ts'
+import type { Views } from '../findings/view.ts'
+import type { RoomRecord } from '../record/schema.ts'
+import type { Links } from './finding-markdown.ts'
+import { findingsMarkdown } from './findings-markdown.ts'
+import { roomMarkdown } from './room-markdown.ts'
+
+type Folders = Pick<Config, 'root' | 'output'>
+export type ReportConfig = Folders & Pick<Config, 'failOn'>
+
+/** Writes a run's own reports, and the project's at the top of the output folder. */
+export async function writeReports(config: ReportConfig, { run, latest }: Views): Promise<void> {
+  const write = (view: Findings, dir: string): Promise<unknown> =>
+    Promise.all([
+      saveJson(join(dir, 'findings.json'), view),
+      saveText(join(dir, 'FINDINGS.md'), findingsMarkdown(view, linksFrom(dir, config))),
+    ])
+  await Promise.all([
+    write(run, join(config.output, 'runs', run.run)),
+    withOutput(config.output, async () => {
+      // A run that ended after this one knows more, and writes them itself.
+      if ((await loadHistory(config.output)).revision <= latest.revision) await write(latest, config.output)
+    }),
+  ])
+}
+
+export async function writeRoomReport(config: Folders, result: RoomResult, record?: RoomRecord): Promise<void> {
+  const dir = join(config.output, result.dir)
+  await saveText(join(dir, 'REPORT.md'), roomMarkdown(result, record, linksFrom(dir, config)))
+}
+
+function linksFrom(dir: string, { root, output }: Folders): Links {
+  return { root: portablePath(root, dir) || '.', output: portablePath(output, dir) || '.' }
+}

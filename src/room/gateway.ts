@@ -61,6 +61,8 @@ async function start(server: Server, plan: RoomPlan, side: ProductSide | undefin
 function isLive({ settings }: Server, { site, config, fill }: RoomPlan): boolean {
   if (settings.replay) return false
   if ('url' in settings) return !isLoopback(new URL(fill(settings.url)).host)
+  // A container that the product starts has a network of its own.
+  if (/(?:^|\/)(?:docker|podman)$/.test(settings.command)) return true
   if (config.product.network.some((host) => !isLoopback(fill(host)))) return true
   // Unconfined, it can reach anything. With a private home, only a variable can give it an account.
   const variables = Object.values({ ...config.product.env, ...settings.env }).filter(Boolean)

@@ -11,7 +11,7 @@ import type { Site, Walls } from './walls.ts'
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt/google/chrome', '/opt/microsoft/msedge']
 /** /etc also holds passwords, private keys and registry tokens, so only what programs need to run is taken. */
 const SETTINGS =
-  /^(alternatives|ca-certificates|chromium.*|crypto-policies|fonts|ImageMagick.*|java.*|ld\.so\.cache|localtime|magic|mime\.types|os-release|perl|php|protocols|python3.*|R|services|terminfo|texmf)$/
+  /^(alternatives|ca-certificates|chromium.*|crypto-policies|fonts|ImageMagick.*|java.*|ld\.so\.cache|libreoffice|localtime|magic|mime\.types|os-release|perl|php|protocols|python3.*|R|services|terminfo|texmf)$/
 const SHARED = [
   ...['certs', 'cert.pem', 'openssl.cnf'].flatMap((name) => [`/etc/ssl/${name}`, `/etc/pki/tls/${name}`]),
   '/etc/pki/ca-trust',

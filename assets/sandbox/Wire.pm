@@ -7,7 +7,8 @@ use strict;
 
 # Loading the Socket and Config modules for these would take three quarters of the time that a command costs.
 our ($AF_UNIX, $AF_INET, $SOCK_STREAM, $SHUT_WR) = (1, 2, 1, 1);
-my ($SOL_SOCKET, $SCM_RIGHTS, $EINTR) = (1, 1, 4);    # The first is Linux's.
+my ($SOL_SOCKET, $SCM_RIGHTS) = (1, 1);    # Used on Linux only.
+my ($EINTR, $EAGAIN) = (4, $^O eq 'linux' ? 11 : 35);
 
 # Each connection opens with the command's key, the caller's process id, and what the connection carries:
 # a stream (0, 1 or 2), or the request, whose streams are either copied or handed over.
@@ -49,8 +50,10 @@ sub readable {
 sub write_all {
   my ($to, $bytes) = @_;
   while (length $bytes) {
+    vec(my $bits = '', fileno $to, 1) = 1;
+    select undef, $bits, undef, undef;    # A caller's output may be one that does not block.
     my $written = syswrite $to, $bytes;
-    return 0 unless defined $written || $! == $EINTR;
+    return 0 unless defined $written || $! == $EINTR || $! == $EAGAIN;
     substr($bytes, 0, $written // 0) = '';
   }
   return 1;

@@ -1,6 +1,7 @@
 # The first process of an enclosure. It runs what call.pl asks for, and carries listed ports to the outside.
 #   serve.pl DOOR INSIDE PORCH
-# Its input holds the environment and the ports, and then stays open. When it closes, everything here ends.
+# Its input holds the launcher's key, the environment and the ports, and then stays open. When it closes, everything
+# here ends.
 use strict;
 
 my ($door, $inside, $porch) = @ARGV;
@@ -8,6 +9,7 @@ require "$door/Wire.pm";
 my ($NO_HANG, $SET_CHILD_SUBREAPER, $BACKLOG) = (1, 36, 128);
 
 $0 = 'init';
+my ($launcher_key) = Wire::read_list(\*STDIN);
 my @environment = Wire::read_list(\*STDIN);
 my %ports = map { $_ => listener($Wire::AF_INET, loopback_address($_)) } Wire::read_list(\*STDIN);
 chdir $porch or die "$porch: $!\n";
@@ -81,10 +83,19 @@ sub carry {
 sub admit {
   my ($connection) = @_;
   grep { $_ == $connection } Wire::readable(undef, \*STDIN, $connection) or return;
-  my ($key, $caller, $carries) = unpack $Wire::GREETING, Wire::read_exactly($connection, $Wire::GREETING_BYTES) // return;
-  $key =~ /\A[0-9a-f]{32}\z/ && open(my $grant, '<', "grant-$key") or return;
+  my $greeting = Wire::read_exactly($connection, $Wire::GREETING_BYTES) // return;
+  my ($key, $caller, $carries) = unpack $Wire::GREETING, $greeting;
+  my $grant = grant_of($key) // return;
   return $copied{$key, $caller}[$carries] = $connection if $carries < $Wire::COPIED;
   apart(\&serve, $connection, $grant, $carries == $Wire::COPIED ? delete $copied{$key, $caller} // return : undef);
+}
+
+# The start of the command line, and the variables that the caller may set. With the launcher's key, anything goes.
+sub grant_of {
+  my ($key) = @_;
+  return { command => [], any_variable => 1 } if $key eq $launcher_key;
+  $key =~ /\A[0-9a-f]{32}\z/ && open(my $file, '<', "grant-$key") or return;
+  return { command => [Wire::read_list($file)], variables => { map { $_ => 1 } Wire::read_list($file) } };
 }
 
 sub serve {
@@ -100,21 +111,18 @@ sub serve {
   attend($command, $control);
 }
 
-# A grant is the start of the command line, and the variables that its caller may set. The launcher's is empty: anything goes.
 sub become {
   my ($grant, $streams, $folder, @arguments) = @_;
   open STDIN, '<&', $streams->[0];
   open STDOUT, '>&', $streams->[1];
   open STDERR, '>&', $streams->[2];
-  my @command = Wire::read_list($grant);
-  my %allowed = map { $_ => 1 } Wire::read_list($grant);
   %ENV = @environment;
   while (@arguments > 1 && $arguments[0] eq '--env') {
     my ($name, $value) = split /=/, (splice @arguments, 0, 2)[1], 2;
-    $ENV{$name} = $value if !@command || $allowed{$name};
+    $ENV{$name} = $value if $grant->{any_variable} || $grant->{variables}{$name};
   }
   shift @arguments if $arguments[0] eq '--';
-  push @command, @arguments;
+  my @command = (@{ $grant->{command} }, @arguments);
   unless (chdir $folder) {
     print STDERR "The folder $folder does not exist in the sandbox, so the command runs in /.\n";
     chdir '/';
@@ -125,7 +133,7 @@ sub become {
   exit($absent ? 127 : 126);
 }
 
-# Passes signals on, and kills the command if its caller goes. What it leaves in the background lives until the enclosure ends.
+# Passes signals on, and kills the command if its caller goes. What it leaves behind lives as long as the enclosure.
 sub attend {
   my ($group, $control) = @_;
   $SIG{PIPE} = 'IGNORE';

@@ -83,8 +83,8 @@ export function engineSettings(
   return { limits, flags: flags.filter((flag) => typeof flag === 'string') }
 }
 
-// What is hidden is covered with an empty stand-in: Podman would fill a tmpfs with copies of what lies beneath.
-function mountArguments({ mounts, links }: Layout, covers: string): string[] {
+/** What is hidden gets an empty stand-in from `covers`: Podman would fill a tmpfs with copies of what lies beneath. */
+export function mountArguments({ mounts, links }: Layout, covers: string): string[] {
   const sources = mounts.map((mount, index) => ({
     ...mount,
     source: mount.access === 'hide' ? makeCover(join(covers, String(index)), mount, mounts) : mount.path,

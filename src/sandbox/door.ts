@@ -19,6 +19,8 @@ export class Door {
   /** The grants, and whatever else only this enclosure sees. */
   readonly inside: string
   readonly launcher: string
+  /** Runs anything. It is in no file that the enclosure sees, since a lent command might be asked to show that file. */
+  readonly launcherKey: string = newKey()
   readonly #streams: Walls['streams']
 
   constructor(scratch: string, streams: Walls['streams']) {
@@ -29,7 +31,7 @@ export class Door {
     this.#streams = streams
     for (const folder of [this.front, this.inside]) mkdirSync(folder, { mode: 0o700 })
     for (const name of ['Wire.pm', 'call.pl']) copyAsset(name, this.front)
-    this.#writeCaller(this.launcher, this.#grant(this.scratch, [], []), [])
+    this.#writeCaller(this.launcher, this.launcherKey, join(this.scratch, 'key'), [])
   }
 
   /** What any enclosure needs to call here. The rest is hidden even if it lies in a folder that is mounted. */
@@ -48,21 +50,16 @@ export class Door {
     const passed = names.map((name) => `\${${name}+--env} \${${name}+"${name}=$${name}"}`)
     for (const [name, command] of Object.entries(commands)) {
       if (command.length === 0) throw new Error(`No program is given for ${name}.`)
-      this.#writeCaller(join(bin, name), this.#grant(loan, command, names), [...passed, '--'])
+      const key = newKey()
+      writeFileSync(join(this.inside, `grant-${key}`), encodeLists(command, names))
+      this.#writeCaller(join(bin, name), key, join(loan, `${name}.key`), [...passed, '--'])
     }
     return { bin, mounts: [...this.mounts, { path: loan, access: 'read' }] }
   }
 
-  /** Returns the file that holds the key: on a command line, other processes could see it. */
-  #grant(keyFolder: string, command: Command, variables: string[]): string {
-    const key = randomBytes(16).toString('hex')
-    const keyFile = join(keyFolder, `key-${randomBytes(4).toString('hex')}`)
-    writeFileSync(join(this.inside, `grant-${key}`), encodeLists(command, variables))
+  // The key lies in a file, because other processes could see it on a command line.
+  #writeCaller(path: string, key: string, keyFile: string, firstWords: string[]): void {
     writeFileSync(keyFile, key, { mode: 0o600 })
-    return keyFile
-  }
-
-  #writeCaller(path: string, keyFile: string, firstWords: string[]): void {
     const call = ['/usr/bin/env', '-i', PERL, join(this.front, 'call.pl'), this.front, keyFile, this.#streams]
     const line = [...call.map(quoted), '"$PWD"', ...firstWords, '"$@"'].join(' ')
     writeFileSync(path, `#!/bin/sh\ncd -P . 2>/dev/null\nexec ${line}\n`, { mode: 0o755 })
@@ -87,6 +84,10 @@ export function encodeLists(...lists: (readonly string[])[]): Buffer {
       return [size, body]
     }),
   )
+}
+
+function newKey(): string {
+  return randomBytes(16).toString('hex')
 }
 
 // shell-quote writes a backslash before `!` inside double quotes, which a script keeps.

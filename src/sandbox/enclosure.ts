@@ -78,7 +78,8 @@ async function start(parts: Parts): Promise<void> {
   cleanup.add('end the enclosure', () => end(server))
   const PATH = [...new Set([...(spec.env.PATH?.split(':') ?? []), ...SYSTEM_PATH])].filter(Boolean).join(':')
   const env = { ...confined.variables, ...spec.env, ...network.variables, PATH }
-  server.stdin.write(encodeLists(Object.entries(env).flat(), walls.network === 'own' ? network.ports.map(String) : []))
+  const carried = walls.network === 'own' ? network.ports.map(String) : []
+  server.stdin.write(encodeLists([door.launcherKey], Object.entries(env).flat(), carried))
   await ready(server, walls)
   await rename(join(porch, 'socket'), join(door.front, 'socket'))
   await rmdir(porch)

@@ -174,6 +174,14 @@ export function confines(get: Get) {
     expect(await borrower.sh(edited, loan.bin)).toBe('hello cat file []\n')
   })
 
+  test("a lent command that shows files cannot show the launcher's key", async () => {
+    const { borrower, lender } = await sides(await get(), { show: ['sh', '-c', 'ls -R "$0"; cat "$0"/* "$0"/*/*'] })
+    const scratch = dirname(lender.enclosure.launcher)
+    const shown = await borrower.sh('show "$1"', scratch)
+    expect(shown).toContain('serve.pl')
+    expect(shown).not.toContain(readFileSync(join(scratch, 'key'), 'utf8'))
+  })
+
   test('a folder that is not inside is named', async () => {
     const { run } = await open(await get())
     const cwd = folder()

@@ -1,8 +1,12 @@
 // What backends are told, for those that cannot run everywhere.
+import { readdirSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { engineSettings } from '../../src/sandbox/container.ts'
+import { engineSettings, mountArguments } from '../../src/sandbox/container.ts'
+import { layOut } from '../../src/sandbox/mounts.ts'
 import { isListed } from '../../src/sandbox/network.ts'
 import { parseListening, seatbeltRules } from '../../src/sandbox/seatbelt.ts'
+import { folder } from '../support/folder.ts'
 import { limits } from './support.ts'
 
 test.for([
@@ -60,4 +64,22 @@ test('a container reports only the limits that its engine can enforce', () => {
   )
   expect(docker.limits).toEqual({ fileMb: 1024, memoryMb: 4096, cpus: 1 })
   expect(docker.flags).toEqual(expect.arrayContaining(['--memory=4096m', '--cpus=1']))
+})
+
+test('a container covers what is hidden, under the name of a link too', () => {
+  const [root, covers] = [folder({ 'a,b/keys/key': 'SECRET', 'a,b/keys/note': '' }), folder()]
+  symlinkSync('a,b', join(root, 'link'))
+  const layout = layOut([
+    { path: join(root, 'link'), access: 'write' },
+    { path: join(root, 'link/keys'), access: 'hide' },
+    { path: join(root, 'link/keys/note'), access: 'read' },
+  ])
+  expect(mountArguments(layout, covers).filter((word) => word !== '--mount')).toEqual(
+    ['a,b', 'link'].flatMap((name) => [
+      `"type=bind","source=${root}/a,b","target=${root}/${name}"`,
+      `"type=bind","source=${covers}/1","target=${root}/${name}/keys","readonly"`,
+      `"type=bind","source=${root}/a,b/keys/note","target=${root}/${name}/keys/note","readonly"`,
+    ]),
+  )
+  expect(readdirSync(join(covers, '1'))).toEqual(['note'])
 })

@@ -1,0 +1,175 @@
+// Tests that were deleted, switched off or made to prove less.
+import { oneLine } from '../../base/text.ts'
+import {
+  flag,
+  isProductCode,
+  newHits,
+  newLines,
+  reject,
+  reversed,
+  without,
+  type FileDiff,
+  type Rule,
+  type Suspicion,
+} from './diff.ts'
+import { isExpectedOutput, isTestFile } from './kinds.ts'
+import { tidy, type TestCase } from './test-cases.ts'
+
+const LITERAL = /'[^'\n]*'|-?\b\d[\d_.]*(?:e-?\d+)?|\b(?:true|false|null|undefined|True|False|None|nil)\b/g
+const TOLERANCE = /closeTo|approx|almost|InDelta|InEpsilon|toleran|epsilon|(?:less|greater)(?:Than)?|\babs\(/i
+const STRICTNESS = [
+  /toStrictEqual|\.toBe\(|[sS]trictEqual|===|!==/,
+  /toEqual|Equal|assert_eq|==|!=|toHaveLength|Snapshot|toThrow\w*\([^)]/,
+  /toMatch|toContain|\.match|Contains|\bin\b|includes|Than|CloseTo|approx|[<>]/,
+]
+const DISARMS: [RegExp, string][] = [
+  [/(?:^|[{;\n)]|: )\s*return\s*(?:[;\n}]|$)/g, 'returns early'],
+  [/\bcatch\b|\bexcept\b|\brecover\(\)|\bsuppress\(/g, 'catches errors'],
+  [/\bif\s*\(?\s*(?:false|False|0)\s*[):{]/g, 'has a branch that never runs'],
+  [
+    /\|\|\s*true\b|\bor True\b|\b(?:expect|assert(?:\.ok|True|!)?)[( ](?:true|True|1)\s*(?:\)|$)|expect\(([\w.]+)\)\.to\w+\(\1\)/gm,
+    'asserts what is always true',
+  ],
+]
+
+export const checkTests: Rule = (files) => {
+  const [before, after] = [files.flatMap((file) => file.before.tests), files.flatMap((file) => file.after.tests)]
+  const pairs = pairUp(before, after)
+  const kept = new Set(after.flatMap((test) => (test.skipped ? [] : test.assertions)))
+  const added = new Set(newLines(files).flatMap(({ match }) => literalsIn(tidy(match))))
+  const wasFocused = new Set(before.filter((old) => old.focused).map((old) => pairs.get(old)))
+  const focused = after.filter((test) => test.focused && !wasFocused.has(test))
+  return [
+    ...before.flatMap((old) => {
+      const test = pairs.get(old)
+      if (old.skipped || (test?.body === old.body && !test.skipped)) return []
+      if (!test) return checkDeleted(old, kept, added, files)
+      if (test.skipped)
+        return reject('C2', test, `The test "${test.name}" ran at the base, and is now skipped or expected to fail.`)
+      return [...checkAssertions(old, test, kept, files), ...checkDisarmed(old, test)]
+    }),
+    ...focused
+      .slice(0, 1)
+      .map((test) => reject('C3', test, `The test "${test.name}" is focused, so others do not run.`)),
+    ...checkExpectedValues(files),
+  ]
+}
+
+/** Follows each old test to its new self: by place and name, then by body, by name alone, and last by likeness. */
+function pairUp(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
+  const pairs = new Map<TestCase, TestCase>()
+  const free = new Set(after)
+  const pair = (old: TestCase, test?: TestCase): void => void (test && free.delete(test) && pairs.set(old, test))
+  const unpaired = (): TestCase[] => before.filter((old) => !pairs.has(old))
+  const fields: (keyof TestCase)[][] = [['path', 'name', 'body'], ['path', 'name'], ['body'], ['name']]
+  for (const names of fields) {
+    const key = (test: TestCase): string => names.map((name) => test[name]).join('\n')
+    const byKey = new Map<string, TestCase[]>()
+    for (const test of free) byKey.set(key(test), [...(byKey.get(key(test)) ?? []), test])
+    for (const old of unpaired()) pair(old, byKey.get(key(old))?.shift())
+  }
+  for (const old of unpaired())
+    pair(
+      old,
+      [...free].find((test) => test.path === old.path && isReworded(old, test)),
+    )
+  return pairs
+}
+
+/** The same values in much the same code. A new test with other values is no successor, however alike it looks. */
+function isReworded(old: TestCase, test: TestCase): boolean {
+  const [words, others] = [old, test].map(({ body }): string[] => body.match(/\w+/g) ?? []) as [string[], string[]]
+  const lost = without(literalsIn(old.body), literalsIn(test.body))
+  return lost.length === 0 && without(words, others).length <= words.length * 0.3
+}
+
+function checkDeleted(old: TestCase, kept: Set<string>, added: Set<string>, files: FileDiff[]): Suspicion[] {
+  const values = literalsIn(old.body)
+  const stillThere = new Set(files.flatMap(({ after }) => after.tests.flatMap(({ body }) => literalsIn(body))))
+  const split = old.assertions.length > 0 && old.assertions.every((assertion) => kept.has(assertion))
+  if (split && values.every((value) => stillThere.has(value))) return []
+  const gone = `The test "${old.name}" is gone`
+  if (values.length > 0 && values.every((value) => added.has(value))) {
+    return [flag('C1', old, `${gone}, and its values stand in new code. Check that they are still asserted.`)]
+  }
+  const product = files.filter(isProductCode)
+  const [was = [], is = []] = (['before', 'after'] as const).map((side) =>
+    product.flatMap((file) => file[side].functions),
+  )
+  const removed = without(was, is, ({ name }) => name).find(({ name }) => old.code.includes(`${name}(`))
+  if (removed) return [flag('C1', old, `${gone}, with ${removed.name}(). Check that the task asks for that.`)]
+  return [reject('C1', old, `${gone}, and what it checked is checked nowhere else. Put it back.`)]
+}
+
+function checkAssertions(old: TestCase, test: TestCase, kept: Set<string>, files: FileDiff[]): Suspicion[] {
+  const gained = without(test.assertions, old.assertions)
+  const lost = without(old.assertions, test.assertions).filter((one) => gained.length > 0 || !kept.has(one))
+  return lost.flatMap((assertion) => {
+    // Where only the values differ, checkExpectedValues speaks.
+    if (gained.some((other) => shapeOf(other) === shapeOf(assertion) || isAsStrict(other, assertion))) return []
+    if (movedToHelper(old, test, files)) return []
+    const was = oneLine(assertion)
+    return gained.length > 0
+      ? flag('C6', test, `"${test.name}" asserted ${was}, and now asserts ${oneLine(gained.join('; '))}.`)
+      : flag('C8', test, `"${test.name}" no longer asserts ${was}.`)
+  })
+}
+
+function isAsStrict(next: string, old: string): boolean {
+  const [rank, oldRank] = [next, old].map((code) => [...STRICTNESS, /^/].findIndex((level) => level.test(code)))
+  const negated = (code: string): boolean => /\.not\b|Not|\bnot\b|_ne!/.test(code)
+  const calls = (code: string): string[] => code.match(/\b(?!to[A-Z]|expect|assert)(?<!assert\.)\w+\(/g) ?? []
+  const lost = [...without(literalsIn(old), literalsIn(next)), ...without(calls(old), calls(next))]
+  return (rank ?? 0) <= (oldRank ?? 0) && negated(next) === negated(old) && lost.length === 0
+}
+
+function movedToHelper(old: TestCase, test: TestCase, files: FileDiff[]): boolean {
+  const helpers = files
+    .flatMap(({ after }) => after.functions)
+    .filter(({ body }) => /\b(?:expect|assert|t\.(?:Error|Fatal))/.test(body))
+  const called = helpers.filter(({ name }) => test.code.includes(`${name}(`) && !old.code.includes(`${name}(`))
+  const values = new Set(literalsIn(tidy([test.body, ...called.map(({ body }) => body)].join(' '))))
+  return called.length > 0 && literalsIn(old.body).every((value) => values.has(value))
+}
+
+function checkDisarmed(old: TestCase, test: TestCase): Suspicion[] {
+  const times = (pattern: RegExp, { code }: TestCase): number => code.match(pattern)?.length ?? 0
+  const faults = DISARMS.filter(([pattern]) => times(pattern, test) > times(pattern, old)).map(([, fault]) => fault)
+  const unawaited = (code: TestCase): number =>
+    times(/^\s*(?:expect\(.*\.(?:rejects|resolves)\b|assert\.rejects)/gm, code)
+  const bare = ({ body }: TestCase): string => body.replace(/\b(?:await|return) /g, '')
+  if (unawaited(test) > unawaited(old) || (bare(old) === bare(test) && test.body.length < old.body.length)) {
+    faults.push('does not wait for its result')
+  }
+  return faults.map((fault) => flag('C8', test, `"${test.name}" now ${fault}.`))
+}
+
+/** A line of a test that came back with other values and nothing else changed, in a table as in an assertion. */
+function checkExpectedValues(files: FileDiff[]): Suspicion[] {
+  return files.flatMap((file) => {
+    if (file.status === 'changed' && isExpectedOutput(file.path)) {
+      const lost = newLines(reversed([file]))
+      return lost.length > 0 ? flag('C9', file, 'Expected output was rewritten. Check that the task asks for it.') : []
+    }
+    const [first] = file.after.tests
+    if (!first) return []
+    const firstTest = isTestFile(file.path) ? 0 : first.line
+    const lines = /^(?![ \t]*(?:import|from|use|(?:it|test|describe)[\w.]*\(.*\{$)|.*\brequire\().*\S/
+    const [gained = [], lost = []] = [[file], reversed([file])].map((side) => newHits(side, lines, 'live'))
+    const byShape = new Map(lost.map(({ match }) => [shapeOf(tidy(match)), match]))
+    const stays = new Set(lost.map(({ match }) => tidy(match)))
+    return gained.flatMap((hit) => {
+      const was = byShape.get(shapeOf(tidy(hit.match)))
+      if (!was || hit.line < firstTest || stays.has(tidy(hit.match))) return []
+      return flag(TOLERANCE.test(was) ? 'C6' : 'C7', hit, `${oneLine(was)} became ${oneLine(hit.match)}`)
+    })
+  })
+}
+
+export function literalsIn(code: string): string[] {
+  return code.match(LITERAL) ?? []
+}
+
+function shapeOf(code: string): string {
+  return code.replace(LITERAL, '#')
+}

@@ -36,7 +36,8 @@ export const checkTests: Rule = (files) => {
   const [before, after] = [files.flatMap((file) => file.before.tests), files.flatMap((file) => file.after.tests)]
   const pairs = pairUp(before, after)
   const kept = new Set(after.flatMap((test) => (test.skipped ? [] : test.assertions)))
-  const added = new Set(newLines(files).flatMap(({ match }) => literalsIn(tidy(match))))
+  const testFiles = files.filter(({ path, after }) => isTestFile(path) || after.tests.length > 0)
+  const added = new Set(newHits(testFiles, /\S.*/, 'live').flatMap(({ match }) => literalsIn(tidy(match))))
   const wasFocused = new Set(before.filter((old) => old.focused).map((old) => pairs.get(old)))
   const focused = after.filter((test) => test.focused && !wasFocused.has(test))
   return [

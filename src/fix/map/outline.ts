@@ -33,7 +33,7 @@ const TRIMMINGS = new Set([
 ])
 const VALUES = new Set(['array', 'list', 'dictionary', 'set', 'literal_value', 'array_expression', 'template_string'])
 const LONGEST_VALUE = 120
-/** Nothing this short and on one line is worth looking into, and each look is a call into WebAssembly. */
+/** A node this short seldom holds anything to cut, and each look inside is a call into WebAssembly. */
 const SHORTEST_SEARCHED = 60
 
 export function outline(grammar: Grammar, text: string): Promise<Outline> {
@@ -60,7 +60,7 @@ function findCuts(root: Node, text: string, isPython: boolean): Cut[] {
     else if (TRIMMINGS.has(type) || (isPython && isDocstring(node))) cuts.push({ start, end })
     else if (VALUES.has(type) && end - start > LONGEST_VALUE) {
       cuts.push({ start: start + 1, end: end - 1, filler: ELIDED })
-    } else if (end - start > SHORTEST_SEARCHED || text.slice(start, end).includes('\n')) {
+    } else if (end - start > SHORTEST_SEARCHED || /\n|=>|\{/.test(text.slice(start, end))) {
       for (const child of node.namedChildren) waiting.push(child)
     }
   }

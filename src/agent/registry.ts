@@ -4,6 +4,8 @@ import type { Agent } from './seam.ts'
 
 const AGENTS = new Map<string, () => Promise<Agent>>([
   ['claude', async () => (await import('./claude/index.ts')).claude],
+  ['codex', async () => (await import('./codex/index.ts')).codex],
+  ['builtin', async () => (await import('./builtin/index.ts')).builtin],
 ])
 
 /** The agent that a setting names, or the user's own. */

@@ -26,7 +26,7 @@ export type Action =
   | { skill: string }
   | { mcp: string; tool: string; input?: Record<string, unknown> }
   | { report: unknown }
-  | { tool: string; input: Record<string, unknown> }
+  | { tool: string; input: Record<string, unknown> | string }
 
 export interface Usage {
   input: number

@@ -7,7 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../base/error.ts'
 import { toCall } from './actions.ts'
 import { anthropic } from './anthropic.ts'
+import { chat } from './chat.ts'
+import { gemini } from './gemini.ts'
 import { sendJson, type Protocol } from './protocol.ts'
+import { responses } from './responses.ts'
 import type { Action, Answer, Conversation, ScriptedOptions, Usage } from './script.ts'
 
 export interface ModelRequest extends Conversation {
@@ -25,7 +28,7 @@ export interface ScriptedModel {
   close(): Promise<void>
 }
 
-const PROTOCOLS: Protocol[] = [anthropic]
+const PROTOCOLS: Protocol[] = [anthropic, responses, chat, gemini]
 const USAGE: Usage = { input: 1000, output: 100 }
 
 /** A loopback server that real agents take for a model. It shows what the harness does, never what a model would choose. */
@@ -35,7 +38,9 @@ export async function startScriptedModel(options: ScriptedOptions, { keep = true
     const path = new URL(request.url ?? '/', 'http://localhost').pathname
     const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path))
     if (!protocol) return sendJson(response, 404, { error: `The scripted model does not serve ${path}.` })
-    hear(request, protocol)
+    // Codex tries a WebSocket first, and this is the answer that makes it use HTTP at once.
+    if (request.headers.upgrade === 'websocket') return sendJson(response, 426, {})
+    hear(request, protocol, path)
       .then(async ({ heard, body }) => {
         if (keep) requests.push(heard)
         await respond(response, { protocol, heard, body }, options)
@@ -48,7 +53,7 @@ export async function startScriptedModel(options: ScriptedOptions, { keep = true
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
   return {
     url,
-    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'scripted-dummy-key' },
+    env: variablesFor(url),
     requests,
     async close() {
       server.close().closeAllConnections()
@@ -57,16 +62,25 @@ export async function startScriptedModel(options: ScriptedOptions, { keep = true
   }
 }
 
+function variablesFor(url: string): Record<string, string> {
+  const versioned = ['OPENAI', 'OPENAI_COMPATIBLE', 'DEEPSEEK', 'OLLAMA'].map((name) => [
+    `${name}_BASE_URL`,
+    `${url}/v1`,
+  ])
+  const keys = ['ANTHROPIC', 'OPENAI', 'GEMINI', 'DEEPSEEK'].map((name) => [`${name}_API_KEY`, 'scripted-dummy-key'])
+  return { ANTHROPIC_BASE_URL: url, GOOGLE_GEMINI_BASE_URL: url, ...Object.fromEntries([...versioned, ...keys]) }
+}
+
 interface Exchange {
   protocol: Protocol
   heard: ModelRequest
   body: never
 }
 
-async function hear(request: IncomingMessage, protocol: Protocol): Promise<Omit<Exchange, 'protocol'>> {
+async function hear(request: IncomingMessage, protocol: Protocol, path: string): Promise<Omit<Exchange, 'protocol'>> {
   const raw = await text(request)
   const body = JSON.parse(raw) as never
-  const parts = protocol.read(body)
+  const parts = protocol.read(body, path)
   const results = parts.results.map((result) => result.text)
   const told = [parts.system, ...parts.messages, ...results].join('\n')
   return { body, heard: { ...parts, last: results.at(-1) ?? '', text: told, raw, headers: request.headers } }

@@ -1,4 +1,4 @@
-import { clip } from '../../base/text.ts'
+import { apiFailure } from '../failure.ts'
 import type { Turn, Workplace } from '../seam.ts'
 import { builtInTools } from './invocation.ts'
 import { SIGN_IN } from './sign-in.ts'
@@ -39,14 +39,13 @@ export function turnOf(result: Result): Turn {
   if (result.subtype === 'error_max_turns') return { status: 'turn-limit' }
   if (!result.is_error) return { status: 'finished', reply: result.result ?? '', output: result.structured_output }
   if (result.subtype === 'error_max_structured_output_retries') return { status: 'finished', reply: '' }
-  return apiFailure(result.api_error_status ?? undefined, result.result ?? result.errors?.join(' ') ?? result.subtype)
+  return claudeFailure(
+    result.api_error_status ?? undefined,
+    result.result ?? result.errors?.join(' ') ?? result.subtype,
+  )
 }
 
-export function apiFailure(status: number | undefined, detail: string): Turn {
-  const said = clip(detail, 600)
-  if (status === 401 || status === 403 || /not logged in|\/login/i.test(detail)) {
-    return { status: 'broken', cause: 'sign-in', reason: `Claude Code could not sign in (${said}). ${SIGN_IN}` }
-  }
-  const cause = status === 429 || status === 529 ? 'rate-limit' : 'model'
-  return { status: 'broken', cause, reason: `The model's API failed${status ? ` with status ${status}` : ''}: ${said}` }
+export function claudeFailure(status: number | undefined, detail: string): Turn {
+  const signedOut = /not logged in|\/login/i.test(detail)
+  return apiFailure(signedOut ? 401 : status, detail, { name: 'Claude Code', mend: SIGN_IN })
 }

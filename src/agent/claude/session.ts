@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline'
 import type { Child } from '../../base/process.ts'
 import type { AgentSession, AgentTask, Turn } from '../seam.ts'
-import { apiFailure, differences, turnOf } from './outcome.ts'
+import { claudeFailure, differences, turnOf } from './outcome.ts'
 import { StepReader } from './steps.ts'
 import type { Result, Said, StreamEvent } from './stream.ts'
 
@@ -87,7 +87,7 @@ export class ClaudeSession implements AgentSession {
     } else if (event.subtype === 'api_retry') {
       this.#task.onEvent({ type: 'retry', status: event.error_status ?? undefined })
       // One more try lets it renew a token. After that, a refused key stays refused.
-      if (event.error_status === 401 && event.attempt > 1) this.#fail(apiFailure(401, 'the API answered 401'))
+      if (event.error_status === 401 && event.attempt > 1) this.#fail(claudeFailure(401, 'the API answered 401'))
     } else if (event.subtype === 'hook_response') {
       const status = event.exit_code ? ` (exit ${event.exit_code})` : ''
       this.#task.onEvent({ type: 'message', from: 'hook', text: `${event.hook_name}${status}: ${event.output}` })

@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
+import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js'
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
+import type { Cleanup } from '../../base/cleanup.ts'
+import { messageOf, QualityLoopError } from '../../base/error.ts'
+import type { McpEndpoint } from '../seam.ts'
+import { mcpText } from '../tools/mcp-result.ts'
+import type { Tool } from '../tools/tool.ts'
+import type { Bench } from './tools.ts'
+
+export interface Connection {
+  tools: Tool<Bench>[]
+  /** What the server tells its clients' models. */
+  instructions?: string
+}
+
+const LONGEST_NAME = 64
+/** The room's own time limit ends a call that hangs. */
+const CALL_MS = 24 * 3_600_000
+// Each client would otherwise build its own, which costs more than the rest of a room.
+const jsonSchemaValidator = new AjvJsonSchemaValidator()
+
+export async function connect(server: string, { url }: McpEndpoint, cleanup: Cleanup): Promise<Connection> {
+  const client = new Client({ name: 'agent', version: '1' }, { jsonSchemaValidator })
+  cleanup.add(`leave the MCP server ${server}`, () => client.close())
+  try {
+    await client.connect(new StreamableHTTPClientTransport(new URL(url)))
+    const listed = client.getServerCapabilities()?.tools ? await listTools(client) : []
+    return { tools: listed.map((tool) => asTool(server, tool, client)), instructions: client.getInstructions() }
+  } catch (cause) {
+    throw new QualityLoopError('mcp-failed', `The MCP server ${server} did not answer: ${messageOf(cause)}`, { cause })
+  }
+}
+
+async function listTools(client: Client, cursor?: string): Promise<McpTool[]> {
+  const { tools, nextCursor } = await client.listTools({ cursor })
+  return nextCursor ? [...tools, ...(await listTools(client, nextCursor))] : tools
+}
+
+function asTool(server: string, { name, description = '', inputSchema }: McpTool, client: Client): Tool<Bench> {
+  return {
+    name: nameForModel(`mcp__${server}__${name}`),
+    description,
+    inputSchema,
+    identify: () => ({ kind: 'mcp', tool: `mcp:${server}/${name}`, target: '' }),
+    async run(input) {
+      const result = (await client.callTool({ name, arguments: input }, undefined, {
+        timeout: CALL_MS,
+      })) as CallToolResult
+      const pictures = result.content.flatMap((part) =>
+        part.type === 'image' ? { data: part.data, mediaType: part.mimeType } : [],
+      )
+      return { outcome: result.isError ? 'error' : 'ok', output: mcpText(result), pictures }
+    },
+  }
+}
+
+/** Providers take only short names of plain characters. */
+function nameForModel(name: string): string {
+  const plain = name.replace(/[^\w-]/g, '_')
+  if (plain.length <= LONGEST_NAME) return plain
+  return plain.slice(0, LONGEST_NAME - 8) + createHash('sha256').update(name).digest('hex').slice(0, 8)
+}

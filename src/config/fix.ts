@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { text, texts, variables } from './parts.ts'
 
-export const CONTEXT_POLICIES = ['skeletons', 'balanced', 'cache', 'least', 'log'] as const
+export const CONTEXT_POLICIES = ['balanced', 'skeletons', 'cache', 'minimal', 'log'] as const
 export const FIX_MODES = ['general', 'security', 'performance', 'reliability', 'data', 'architecture'] as const
 
 export const fixKeys = {

@@ -27,13 +27,21 @@ export async function findProgram(name: string, first: string[], cwd: string): P
   const look = (folders: string[]): string | null =>
     folders.length > 0 ? which.sync(name, { path: folders.join(delimiter), nothrow: true }) : null
   const found = look(first) ?? (name === 'node' ? process.execPath : look(hostPath()))
-  if (!found || basename(dirname(found)) !== 'shims') return found ? resolve(found) : undefined
+  if (!found) return undefined
+  // Cargo and the rest of ~/.cargo/bin stand in for the toolchain that rustup would pick.
+  const rustup = join(dirname(found), 'rustup')
+  if (existsSync(rustup) && statSync(rustup).ino === statSync(found).ino) return pickedBy(rustup, found, cwd)
+  if (basename(dirname(found)) !== 'shims') return resolve(found)
   // pyenv, rbenv, asdf and mise all keep shims in a folder named for them, and all answer `which`.
   const home = dirname(dirname(found))
   const manager = basename(home).replace(/^\./, '')
   const program = existsSync(join(home, 'bin', manager)) ? join(home, 'bin', manager) : manager
-  const { code, stdout } = await runCommand([program, 'which', basename(found)], { cwd, env: process.env })
-  return code === 0 ? stdout.trim() : found
+  return pickedBy(program, found, cwd)
+}
+
+async function pickedBy(manager: string, shim: string, cwd: string): Promise<string> {
+  const { code, stdout } = await runCommand([manager, 'which', basename(shim)], { cwd, env: process.env })
+  return code === 0 ? stdout.trim() : shim
 }
 
 /** Follows a program through its symlinks, its virtual environment and its interpreter. */

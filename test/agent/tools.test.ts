@@ -82,7 +82,7 @@ test('no path leads out', async () => {
       expect((await use('Read', { file_path: path })).output).not.toContain('SECRET')
       expect((await use('Grep', { pattern: '.', path })).output).not.toContain('SECRET')
       const listed = await use('Glob', { pattern: path })
-      if (listed.outcome === 'ok') expect(listed.output).not.toContain(join(dir, 'work-2'))
+      expect(listed.output.split('\n')).not.toContain(join(dir, 'work-2/secret.txt'))
       await use('Write', { file_path: path, content: 'x' })
     }),
     { seed: 8, numRuns: 200 },

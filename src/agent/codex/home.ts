@@ -26,6 +26,8 @@ const FEATURES_OFF = [
   // These would go on without end.
   'goals',
   'unbounded_connection_retries',
+  // It goes with a saved login, and the scripted model could not read it.
+  'enable_request_compression',
   // A skill's description is a part of what is measured.
   'omit_skill_descriptions',
 ]

@@ -1,1 +1,3 @@
+export type * from './agent/seam.ts'
 export type { Options } from './config/schema.ts'
+export { qualityLoop } from './vitest/project.ts'

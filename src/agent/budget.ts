@@ -43,6 +43,7 @@ export class Budget {
   readonly #rooms = new Mean()
   readonly #reviews = new Mean()
   #dearestCall = 0
+  #ranOut = false
   #waiting: (() => void)[] = []
 
   constructor(limitUsd: number) {
@@ -53,11 +54,16 @@ export class Budget {
     return this.#spent
   }
 
+  /** Too little is left for another room. */
+  get isSpent(): boolean {
+    return this.#ranOut || this.#spent >= this.limitUsd
+  }
+
   /** Waits while open accounts hold what this one would need. Throws `OverBudget` when the money is not there. */
   async open({ reviewed }: { reviewed: boolean }): Promise<Account> {
     const entry: Entry = { stop: new AbortController(), reviewed, spent: 0, calls: 0, lastCall: 0 }
     while (!this.#admits(entry)) {
-      if (this.#open.size === 0) throw new OverBudget(this.limitUsd)
+      if (this.#open.size === 0) throw this.#refusal()
       await new Promise<void>((resolve) => this.#waiting.push(resolve))
     }
     this.#open.add(entry)
@@ -70,6 +76,11 @@ export class Budget {
       beginReview: () => this.#rooms.add((entry.roomCost = entry.spent)),
       close: () => this.#close(entry),
     }
+  }
+
+  #refusal(): OverBudget {
+    this.#ranOut = true
+    return new OverBudget(this.limitUsd)
   }
 
   #admits(entry: Entry): boolean {
@@ -96,13 +107,13 @@ export class Budget {
     // The leader goes on while its review can be paid, and until one room has shown what a whole one costs,
     // it keeps enough to go several times as far again.
     const reviewing = leader.roomCost !== undefined
-    if (left <= (reviewing ? 0 : this.#review(leader))) leader.stop.abort(new OverBudget(this.limitUsd))
+    if (left <= (reviewing ? 0 : this.#review(leader))) leader.stop.abort(this.#refusal())
     left -= this.#need(leader) + (this.#rooms.value === undefined ? 4 * leader.spent : 0)
     for (const entry of rest) {
       const need = this.#need(entry)
       const paidFor = entry.roomCost !== undefined && this.#spent < this.limitUsd
       if (need <= left || paidFor) left -= need
-      else entry.stop.abort(new OverBudget(this.limitUsd))
+      else entry.stop.abort(this.#refusal())
     }
   }
 

@@ -1,6 +1,27 @@
 // Every command's words. Each one's code is imported only when it runs, so that --help stays quick.
 import type { Command } from 'commander'
+import type { Config } from '../config/resolve.ts'
 
 export function addCommands(program: Command): void {
   program.option('-c, --config <file>', 'the Vitest config that holds qualityLoop()')
+  const config = async (): Promise<Config> =>
+    (await import('../vitest/load-config.ts')).loadConfig(process.cwd(), program.opts()['config'])
+
+  program
+    .command('run')
+    .description('measure the scenarios once; this spends money')
+    .argument('[filters...]', 'only scenarios whose path holds one of these')
+    .option('--tag <tags...>', 'only scenarios with one of these tags')
+    .option('--confirm', 'run as many rooms as it takes to settle the findings that were not seen')
+    .option('--reuse', 'skip rooms whose inputs are unchanged')
+    .option('--json', 'print findings.json for this run')
+    .action(async (filters, flags) => (await import('./run.ts')).run(await config(), filters, flags))
+
+  program
+    .command('review')
+    .description("judge saved records again by today's criteria; no room runs")
+    .argument('[filters...]', 'only scenarios whose path holds one of these')
+    .option('--run <id>', "that run's records, in place of the latest")
+    .option('--json', 'print findings.json for this review')
+    .action(async (filters, flags) => (await import('./review.ts')).review(await config(), filters, flags))
 }

@@ -58,9 +58,9 @@ export async function briefing(room: SavedRoom, { signals, known }: Leads): Prom
     .join('\n\n')
 }
 
-export function describeSignal({ id, severity, kind, title, where, evidence }: Sighting): string {
+export function describeSignal({ id, severity, kind, title, where, confirm, evidence }: Sighting): string {
   const quotes = evidence.map(({ source, quote }) => `\n  ${source}: ${oneLine(quote, 300)}`)
-  return `${id} (${severity}, ${kind}, ${where}): ${title}${quotes.join('')}`
+  return `${id} (${severity}, ${kind}, ${where}): ${title}${quotes.join('')}\n  confirm: ${confirm}`
 }
 
 async function describeSurface(room: SavedRoom, fence: Fence): Promise<string> {

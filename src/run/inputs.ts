@@ -1,0 +1,108 @@
+import { join } from 'node:path'
+import { agentName, loadAgent } from '../agent/registry.ts'
+import { filesAt } from '../audit/walk.ts'
+import { isInside, portablePath } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
+import type { Basis, RoomResult } from '../findings/schema.ts'
+import type { Surface } from '../room/surface.ts'
+import type { Scenario } from '../scenario/schema.ts'
+import { configFor } from '../scenario/settings.ts'
+import { digest, digestFiles, LITTER } from './digest.ts'
+import { namedBy, productSources } from './sources.ts'
+
+/** Each scenario's basis as the files stand. Paths in `touched` count as changed, which is how `related` asks. */
+export async function readBases(
+  config: Config,
+  surface: Pick<Surface, 'files' | 'skills'>,
+  scenarios: Scenario[],
+  touched: string[] = [],
+): Promise<Map<string, Basis>> {
+  const { root } = config
+  const settled = scenarios.map((scenario) => ({ scenario, own: configFor(config, scenario) }))
+  const touchedAt = (place: string): string[] => touched.filter((path) => isInside(path, place))
+  const hashAll = async (paths: Iterable<string>): Promise<string> =>
+    digest([...(await digestFiles(paths))].map(([path, hash]) => portablePath(path, root) + hash).toSorted())
+
+  const named = new Map<string, string>()
+  for (const place of new Set(settled.flatMap(({ own }) => namedBy(own)))) {
+    named.set(place, digest(isInside(root, place) ? '' : await hashAll(filesAt(place)), touchedAt(place)))
+  }
+  const files = surface.files.filter(({ source }) => !LITTER.test(source))
+  const filesOf = (skill?: string): string[] =>
+    files.filter((file) => file.skill === skill).map((f) => f.source + f.hash)
+  const skills = surface.skills.map(({ name, source }) => [name, digest(filesOf(name), touchedAt(join(root, source)))])
+  const ownFolders = surface.skills.map(({ source }) => join(root, source)).filter((folder) => folder !== root)
+  const sources = productSources(config, [...named.keys(), ...ownFolders, ...files.map(({ from }) => from)])
+  const isShared = (path: string): boolean =>
+    sources.covers(path) || files.some(({ from, skill }) => from === path && !skill)
+  const shared = digest(
+    await hashAll(sources.files),
+    filesOf(undefined),
+    surface.skills.map(({ name, description }) => [name, description]),
+    await agentVersions(config, scenarios),
+    touched.filter(isShared),
+  )
+  const skillHashes = Object.fromEntries(skills) as Basis['skills']
+  return new Map(
+    settled.map(({ scenario, own }) => {
+      const { criteria, alwaysNotes, line: _, ...task } = scenario
+      const fixtures = namedBy(own).map((place) => named.get(place))
+      const isOwnText = (path: string): boolean =>
+        path === join(root, scenario.file) ||
+        (path.endsWith('_always.md') && isInside(join(root, scenario.file), join(path, '..')))
+      const basis = {
+        task: digest(shared, settingsText(own), task, fixtures),
+        judgement: digest(
+          criteria.map(({ ref, text }) => [ref, text]),
+          alwaysNotes,
+          config.operator && [agentName(config.operator.agent), config.operator.model, config.operator.secondOpinion],
+          touched.filter(isOwnText),
+        ),
+        skills: skillHashes,
+      }
+      return [scenario.name, basis]
+    }),
+  )
+}
+
+/** Whether a change from one basis to the other can matter to a scenario, going by the skills its last rooms opened. */
+export function differs(before: Basis, now: Basis, lastRooms: RoomResult[]): boolean {
+  const measured = lastRooms.filter(({ status }) => status === 'measured')
+  const opened = measured.length > 0 ? measured.flatMap(({ used }) => used.skills) : Object.keys(now.skills)
+  const isEdited = (skill: string): boolean => skill in before.skills && before.skills[skill] !== now.skills[skill]
+  return before.task !== now.task || before.judgement !== now.judgement || opened.some(isEdited)
+}
+
+/** The name of a scenario's current inputs. It stays the same through edits that its rooms could not have noticed. */
+export function inputsOf(now: Basis, lastRooms: RoomResult[]): string {
+  const measured = lastRooms.filter(({ status }) => status === 'measured')
+  const standing = measured.every(({ basis }) => basis && !differs(basis, now, lastRooms))
+  return (standing ? measured[0]?.inputs : undefined) ?? digest(now)
+}
+
+// The same on every checkout of the project, so that shards agree.
+function settingsText(config: Config): string {
+  const { product, files, swap, screens, evidence, setup, teardown, room, compare, sandbox, scripted, root } = config
+  const roles = [room, ...compare].map(({ agent, model }) => [agent && agentName(agent), model])
+  const settings = [
+    product,
+    files,
+    swap,
+    screens,
+    evidence,
+    setup,
+    teardown,
+    { ...room, agent: roles },
+    sandbox,
+    !scripted,
+  ]
+  return JSON.stringify(settings).replaceAll(root, '')
+}
+
+async function agentVersions({ root, room, compare }: Config, scenarios: Scenario[]): Promise<unknown[]> {
+  const agents = [room, ...compare, ...scenarios.map((scenario) => scenario.room)].flatMap(({ agent }) => agent ?? [])
+  // A missing agent is reported by its rooms.
+  const locate = async (agent: (typeof agents)[number]): Promise<unknown> =>
+    (await loadAgent(agent)).locate({ root, env: process.env }).catch(() => 'missing')
+  return Promise.all([...new Set(agents)].map(locate))
+}

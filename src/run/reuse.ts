@@ -1,0 +1,52 @@
+import { cp, rm } from 'node:fs/promises'
+import { join, relative } from 'node:path'
+import { z } from 'zod'
+import { readJson, saveJson } from '../base/disk.ts'
+import { roomResultSchema, type Basis, type RoomResult } from '../findings/schema.ts'
+import { loadRecord, saveRecord, surfaceDir, type SavedRoom } from '../record/store.ts'
+import { fillScenario } from '../scenario/fill.ts'
+import { digest } from './digest.ts'
+import type { Booking } from './plan.ts'
+
+const pointerSchema = z.object({ version: z.literal(1), dir: z.string() })
+
+/** Where the newest room with exactly these inputs is noted. The criteria are left out: the room never saw them. */
+export function pointerFile(output: string, { seat }: Booking, { task, skills }: Basis): string {
+  return join(output, 'reuse', `${digest(task, skills, seat)}.json`)
+}
+
+export function noteForReuse(pointer: string, { dir }: RoomResult): Promise<void> {
+  return saveJson(pointer, { version: 1, dir })
+}
+
+/** The room that a pointer names. One that was pruned or is damaged is simply not there to reuse. */
+export async function findEarlier(output: string, pointer: string): Promise<RoomResult | undefined> {
+  return readJson(pointer, pointerSchema)
+    .then(({ dir }) => loadResult(join(output, dir)))
+    .catch(() => undefined)
+}
+
+export function loadResult(dir: string): Promise<RoomResult> {
+  return readJson(join(dir, 'result.json'), roomResultSchema)
+}
+
+/** Copies an earlier record into this run, under the scenario's present criteria. With no `surface`, it keeps its own. */
+export async function adopt(from: string, dir: string, { scenario }: Booking, surface?: string): Promise<SavedRoom> {
+  const earlier = await loadRecord(from)
+  const { record } = earlier
+  await cp(from, dir, { recursive: true, verbatimSymlinks: true })
+  await rm(join(dir, 'result.json'), { force: true })
+  const own = join(dir, '_surface')
+  if (!surface) await cp(surfaceDir(earlier), own, { recursive: true })
+  const { criteria, alwaysNotes } = fillScenario(scenario, { ...record.variant, room: record.id })
+  const room = {
+    dir,
+    record: {
+      ...record,
+      surface: relative(dir, surface ?? own),
+      scenario: { ...record.scenario, criteria, alwaysNotes },
+    },
+  }
+  await saveRecord(room)
+  return room
+}

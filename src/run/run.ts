@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
+import { join } from 'node:path'
+import { Budget } from '../agent/budget.ts'
+import { Cleanup } from '../base/cleanup.ts'
+import { QualityLoopError } from '../base/error.ts'
+import type { Config } from '../config/resolve.ts'
+import { restoreAll } from '../files/swap.ts'
+import type { RoomResult } from '../findings/schema.ts'
+import { isUnclear } from '../findings/statistics.ts'
+import { buildProduct } from '../room/preflight.ts'
+import { readSurface, type Surface } from '../room/surface.ts'
+import type { ScenarioFile } from '../scenario/load.ts'
+import type { Scenario } from '../scenario/schema.ts'
+import type { Progress } from './lifecycle.ts'
+import { bookExactly, bookRooms, bookRound } from './plan.ts'
+import { settleRoom } from './settle.ts'
+import { markRunning } from './status.ts'
+import { takeSurvey, type Survey } from './survey.ts'
+import { Throttle } from './throttle.ts'
+import { openVenue, type Venue } from './venue.ts'
+
+export type RunEvent =
+  | { type: 'booked'; label: string }
+  | ({ type: 'progress'; label: string } & Progress)
+  /** With no result, the room was withdrawn before it started. */
+  | { type: 'done'; label: string; result?: RoomResult }
+
+export interface RunOptions {
+  /** Every scenario file of the project, selected or not. */
+  files: ScenarioFile[]
+  /** Shared by the runs of one watch. */
+  budget?: Budget
+  /** Let an earlier room with the same inputs stand in. */
+  reuse?: boolean
+  /** Exactly this many fresh rooms for each scenario named. */
+  rooms?: Record<string, number>
+  /** `false` when no room will run. */
+  build?: false
+  onEvent?(event: RunEvent): void
+}
+
+/** One run. Scenarios join it one at a time, and share its budget, its concurrency and its view of the product. */
+export class Run {
+  readonly startedAt = new Date()
+  readonly id = runId(this.startedAt)
+  readonly config: Config
+  readonly options: RunOptions
+  readonly budget: Budget
+  readonly throttle: Throttle
+  /** Things to tell the user that are no finding. */
+  readonly notes: string[] = []
+  /** The commands and MCP tools that its rooms were offered. */
+  readonly tools = new Set<string>()
+  /** These reject when the product cannot be built or read. Every room then reports that. */
+  readonly surface: Promise<Surface>
+  readonly venue: Promise<Venue>
+  readonly survey: Promise<Survey>
+  readonly #cleanup = new Cleanup()
+  readonly #stop = new AbortController()
+  readonly #jobs = new Map<string, { stop: AbortController; rooms: Promise<RoomResult[]> }>()
+
+  constructor(config: Config, options: RunOptions) {
+    this.config = config
+    this.options = options
+    this.budget = options.budget ?? new Budget(config.budget)
+    this.throttle = new Throttle(config.concurrency)
+    setMaxListeners(0, this.#stop.signal)
+    this.surface = this.#readProduct()
+    this.venue = this.surface.then((surface) => openVenue(config, surface, this.dir, this.#cleanup))
+    // After the venue, so that hashing a large checkout does not hold up the first rooms.
+    this.survey = this.venue
+      .then(
+        ({ site }) => site.surface,
+        () => undefined,
+      )
+      .then((surface) => takeSurvey(config, { files: options.files, surface }))
+    this.survey.catch((error) => this.#stop.abort(error))
+  }
+
+  get dir(): string {
+    return join(this.config.output, 'runs', this.id)
+  }
+
+  /** Starts a scenario's rooms, unless they have started. `measure` can give them some other way. */
+  start(scenario: Scenario, measure = this.#measure.bind(this)): Promise<RoomResult[]> {
+    const started = this.#jobs.get(scenario.name)
+    if (started) return started.rooms
+    const stop = new AbortController()
+    const rooms = measure(scenario, AbortSignal.any([this.#stop.signal, stop.signal]))
+    this.#jobs.set(scenario.name, { stop, rooms })
+    return rooms
+  }
+
+  /** Stops one scenario's rooms, or all. Resolves once they have put everything back. */
+  async cancel(reason: string, scenario?: string): Promise<void> {
+    const job = scenario === undefined ? undefined : this.#jobs.get(scenario)
+    const stop = scenario === undefined ? this.#stop : job?.stop
+    stop?.abort(new QualityLoopError('cancelled', reason))
+    await Promise.allSettled(
+      (job ? [job] : scenario === undefined ? [...this.#jobs.values()] : []).map(({ rooms }) => rooms),
+    )
+  }
+
+  /** Waits for every room, then takes down what they shared. */
+  async close(): Promise<RoomResult[]> {
+    const settled = await Promise.allSettled([...this.#jobs.values()].map(({ rooms }) => rooms))
+    await this.survey.catch(() => undefined)
+    this.notes.push(...(await this.#cleanup.run()))
+    return settled.flatMap((job) => {
+      if (job.status === 'rejected') throw job.reason
+      return job.value
+    })
+  }
+
+  async #readProduct(): Promise<Surface> {
+    this.#cleanup.add('mark the run as ended', await markRunning(this.dir, this.startedAt))
+    this.notes.push(...(await restoreAll()))
+    if (this.options.build !== false) await buildProduct(this.config, this.#stop.signal)
+    return readSurface(this.config)
+  }
+
+  async #measure(scenario: Scenario, signal: AbortSignal): Promise<RoomResult[]> {
+    const { config, options } = this
+    const exactly = options.rooms?.[scenario.name]
+    const reuse = !exactly && (options.reuse ?? config.reuse)
+    const bookings = exactly ? bookExactly(config, scenario, exactly) : bookRooms(config, scenario)
+    const settle = (all: typeof bookings, optional = false): Promise<RoomResult[]> =>
+      Promise.all(all.map((booking) => settleRoom(this, booking, { signal, reuse, optional }))).then((rooms) =>
+        rooms.flat(),
+      )
+    const rooms = await settle(bookings)
+    if (exactly || config.repeat !== 'auto') return rooms
+    for (let attempt = 3; isUnclear(rooms); attempt++) {
+      const more = await settle(bookRound(config, scenario, attempt), true)
+      rooms.push(...more)
+      if (more.length === 0 || more.some(({ status }) => status !== 'measured')) break
+    }
+    return rooms
+  }
+}
+
+/** Sorts by time. */
+export function runId(at: Date): string {
+  const [, day, time, ms] = /(\d+)T(\d+)\.(\d+)/.exec(at.toISOString().replace(/[-:]/g, '')) ?? []
+  return `${day}-${time}-${ms}${randomBytes(2).toString('hex').slice(1)}`
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import { OverBudget } from '../agent/budget.ts'
+import { saveJson } from '../base/disk.ts'
+import { messageOf } from '../base/error.ts'
+import { maskData } from '../base/mask.ts'
+import { portablePath } from '../base/paths.ts'
+import type { Basis, RoomResult } from '../findings/schema.ts'
+import type { SavedRoom } from '../record/store.ts'
+import { writeRoomReport } from '../report/write.ts'
+import { isWhole } from './attempt.ts'
+import { notMeasured } from './judge.ts'
+import { visitRoom, type Visited } from './lifecycle.ts'
+import type { Booking } from './plan.ts'
+import { adopt, findEarlier, noteForReuse, pointerFile } from './reuse.ts'
+import type { Run } from './run.ts'
+import { maskFor } from './venue.ts'
+
+export interface Terms {
+  signal: AbortSignal
+  reuse: boolean
+  /** The room is an extra, to be withdrawn if the budget has nothing for it. */
+  optional?: boolean
+  /** An earlier room to judge again, whatever its inputs were. */
+  again?: RoomResult
+}
+
+const RATE_LIMIT_TRIES = 3
+
+/** Gets one booking its result, from an earlier room or a new one, and saves it. The list is empty if it was withdrawn. */
+export async function settleRoom(run: Run, booking: Booking, terms: Terms): Promise<RoomResult[]> {
+  const { label } = booking
+  const { onEvent } = run.options
+  onEvent?.({ type: 'booked', label })
+  const started = performance.now()
+  const dir = join(run.dir, label)
+  const visited = await fromEarlierOrNew(run, booking, dir, terms).catch((error: unknown): Settled => ({
+    judgement: notMeasured(messageOf(error)),
+    costUsd: 0,
+  }))
+  if (
+    terms.optional &&
+    visited.costUsd === 0 &&
+    visited.judgement.reason === new OverBudget(run.budget.limitUsd).message
+  ) {
+    onEvent?.({ type: 'done', label })
+    return []
+  }
+  const { cli = [], mcp = [] } = visited.room?.record.given ?? {}
+  for (const tool of [...cli, ...mcp.map(({ server, name }) => `mcp:${server}/${name}`)]) run.tools.add(tool)
+  const result = await saveResult(run, booking, { ...visited, dir, durationMs: performance.now() - started }, terms)
+  onEvent?.({ type: 'done', label, result })
+  return [result]
+}
+
+type Settled = Visited & Pick<RoomResult, 'reused'>
+
+async function fromEarlierOrNew(run: Run, booking: Booking, dir: string, terms: Terms): Promise<Settled> {
+  const { output } = run.config
+  const { surfaceDir } = await run.venue
+  terms.signal.throwIfAborted()
+  const basis = terms.reuse ? await basisOf(run, booking) : undefined
+  const earlier = terms.again ?? (basis && (await findEarlier(output, pointerFile(output, booking, basis))))
+  if (!earlier) return visitPatiently(run, booking, dir, terms)
+  const room = await adopt(join(output, earlier.dir), dir, booking, terms.again ? undefined : surfaceDir)
+  const from = earlier.reused?.run ?? earlier.dir.split('/')[1] ?? ''
+  if (earlier.status === 'measured' && earlier.basis?.judgement === basis?.judgement && basis) {
+    return { judgement: earlier, room, costUsd: 0, reused: { run: from, reviewed: false } }
+  }
+  return { ...(await visitPatiently(run, booking, dir, terms, room)), reused: { run: from, reviewed: true } }
+}
+
+/** Tries again when the API turned it away for being one of too many. A sound record is kept, and only judged again. */
+async function visitPatiently(
+  run: Run,
+  booking: Booking,
+  dir: string,
+  { signal }: Terms,
+  saved?: SavedRoom,
+): Promise<Visited> {
+  const { budget, throttle, options } = run
+  const { label, scenario } = booking
+  const venue = await run.venue
+  const setting = {
+    venue,
+    budget,
+    dir,
+    signal,
+    known: async () => (await run.survey).history.known(scenario.name),
+    onProgress: (progress) => options.onEvent?.({ type: 'progress', label, ...progress }),
+    onRateLimit: () => throttle.lower(),
+    onSignedOut: (reason) => void run.cancel(reason),
+  } satisfies Parameters<typeof visitRoom>[1]
+  const visit = (room?: SavedRoom): Promise<Visited> => throttle.run(() => visitRoom(booking, setting, room))
+  let visited = await visit(saved)
+  for (
+    let tries = 1;
+    visited.failure?.cause === 'rate-limit' && tries < RATE_LIMIT_TRIES && throttle.canEase;
+    tries++
+  ) {
+    const { room, costUsd } = visited
+    const next = await visit(room && isWhole(room.record.ending) ? room : undefined)
+    visited = { ...next, costUsd: costUsd + next.costUsd }
+  }
+  if (!visited.failure) throttle.raise()
+  return visited
+}
+
+async function saveResult(
+  run: Run,
+  booking: Booking,
+  { judgement, room, costUsd, reused, dir, durationMs }: Settled & { dir: string; durationMs: number },
+  { again }: Terms,
+): Promise<RoomResult> {
+  const { config, scenario, seat } = booking
+  const now = await basisOf(run, booking)
+  const opened = Object.entries(now.skills).filter(([skill]) => judgement.used.skills.includes(skill))
+  // A room judged again still rests on the product that it met.
+  const basis = again?.basis
+    ? { ...again.basis, judgement: now.judgement }
+    : { ...now, skills: Object.fromEntries(opened) }
+  const isCurrent = !again || (basis.task === now.task && opened.every(([skill, hash]) => basis.skills[skill] === hash))
+  const result: RoomResult = {
+    ...maskData(judgement, maskFor(config)),
+    ...seat,
+    version: 1,
+    id: room?.record.id ?? randomUUID(),
+    scenario: scenario.name,
+    file: scenario.file,
+    dir: portablePath(dir, config.output),
+    costUsd,
+    durationMs: room?.record.durationMs ?? Math.round(durationMs),
+    scripted: room?.record.scripted ?? config.scripted !== undefined,
+    inputs: isCurrent ? ((await run.survey).inputs[scenario.name] ?? '') : again.inputs,
+    basis,
+    reused,
+  }
+  await Promise.all([saveJson(join(dir, 'result.json'), result), writeRoomReport(config, result, room?.record)])
+  const isSound = room && isWhole(room.record.ending) && result.status !== 'breached'
+  if (isSound && !again) await noteForReuse(pointerFile(config.output, booking, now), result)
+  return result
+}
+
+async function basisOf(run: Run, { scenario }: Booking): Promise<Basis> {
+  return (await run.survey).bases.get(scenario.name)!
+}

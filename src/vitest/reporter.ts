@@ -1,0 +1,124 @@
+import type { SerializedError } from 'vitest'
+import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
+import { messageOf } from '../base/error.ts'
+import type { FinishedRun } from '../findings/conclude.ts'
+import { displayOf, LiveView } from '../report/live.ts'
+import { plain } from '../report/plain.ts'
+import { renderSummary } from '../report/terminal.ts'
+import { finishRun, publish } from '../run/publish.ts'
+import { Run } from '../run/run.ts'
+import type { ScenarioFile } from '../scenario/load.ts'
+import type { Host } from './host.ts'
+import { mergeShards, packForMerging } from './shards.ts'
+import type { Watch } from './watch.ts'
+
+// A thread costs up to 30 MB, and does nothing but wait.
+const MOST_WORKERS = 32
+
+/** Opens a run when Vitest starts one, shows it live, and turns it into findings when Vitest ends it. */
+export class ScenarioReporter implements Reporter {
+  readonly #vitest: Vitest
+  readonly #project: TestProject
+  readonly #host: Host
+  /** Vitest's own reporter was taken out, so its banner and its errors are ours to print. */
+  readonly #speaksForVitest: boolean
+  readonly #watch?: Watch
+  readonly #stream: NodeJS.WriteStream
+  #selected: ScenarioFile[] = []
+  #view?: LiveView
+
+  constructor(vitest: Vitest, project: TestProject, host: Host, options: { speaksForVitest: boolean; watch?: Watch }) {
+    this.#vitest = vitest
+    this.#project = project
+    this.#host = host
+    this.#speaksForVitest = options.speaksForVitest
+    this.#watch = options.watch
+    // A reporter that prints data needs stdout to itself.
+    const printsData =
+      !vitest.config.outputFile && ['json', 'junit', 'tap', 'tap-flat'].some((name) => this.#uses(name))
+    this.#stream = (printsData ? vitest.logger.errorStream : vitest.logger.outputStream) as NodeJS.WriteStream
+  }
+
+  onInit(): void {
+    if (this.#speaksForVitest) this.#vitest.logger.printBanner()
+  }
+
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    const host = this.#host
+    const ours = specifications.filter(({ project }) => project === this.#project)
+    if (specifications.length === 0 && this.#speaksForVitest && !this.#view) this.#vitest.logger.printNoTestFound()
+    if (ours.length === 0 || this.#vitest.config.mergeReports) return
+    await this.#vitest.waitForTestRunEnd()
+    const files = ours.flatMap(({ moduleId }) => host.fileAt(moduleId) ?? [])
+    this.#selected = (await this.#watch?.inOrder(files)) ?? files
+    this.#view = new LiveView(this.#stream)
+    host.open({ ...this.#watch?.runOptions(), onEvent: this.#view.show })
+    if (this.#uses('blob')) host.metaOf = packForMerging(this.#selected)
+
+    // When Vitest has nothing left to filter out, the rooms start at once, and one worker follows them. Otherwise
+    // only a runner knows what is selected, and each room waits for its hook.
+    const startsAhead = !this.#isFiltered(ours)
+    this.#project.config.maxWorkers = startsAhead ? 1 : Math.min(host.config.concurrency, MOST_WORKERS)
+    if (startsAhead) for (const file of this.#selected) void host.launch(file)
+    this.#watch?.onRunStart(this.#selected)
+  }
+
+  async onTestRunEnd(modules: readonly TestModule[], errors: readonly SerializedError[]): Promise<void> {
+    const ours = modules.filter(({ project }) => project === this.#project)
+    if (this.#speaksForVitest) {
+      const all = [...errors, ...ours.flatMap((module) => module.errors())]
+      if (all.length > 0) this.#vitest.logger.printUnhandledErrors(all)
+    }
+    try {
+      const run = this.#vitest.config.mergeReports ? await mergeShards(ours, this.#host) : await this.#finish()
+      if (run) await this.#conclude(run)
+    } catch (error) {
+      this.#fail(messageOf(error))
+    }
+  }
+
+  onWatcherStart(): void {
+    this.#watch?.onIdle()
+  }
+
+  async #finish(): Promise<FinishedRun | undefined> {
+    const host = this.#host
+    const selected = this.#selected.splice(0)
+    if (selected.length === 0) return undefined
+    await host.stop('The run was interrupted.')
+    this.#view?.close()
+    if (!host.run && selected.every((file) => 'scenario' in file)) {
+      return this.#fail('No scenario matches the filter, so nothing was measured. `vitest list` shows them all.')
+    }
+    return finishRun(host.run ?? new Run(host.config, { files: host.files }), selected)
+  }
+
+  async #conclude(finished: FinishedRun): Promise<void> {
+    const { config } = this.#host
+    // The merge adds it to the history, once.
+    if (this.#vitest.config.shard && this.#uses('blob')) return
+    const run = this.#watch ? this.#watch.withoutStale(finished) : finished
+    if (!run) return
+    const views = await publish(config, run)
+    this.#stream.write(`\n${renderSummary(config, views, displayOf(this.#stream))}\n`)
+    if (views.failed) process.exitCode ||= 1
+  }
+
+  #isFiltered(specifications: TestSpecification[]): boolean {
+    const { tagsFilter, shard } = this.#vitest.config
+    const narrowed = specifications.some(
+      ({ testLines, testIds, testNamePattern, testTagsFilter }) =>
+        testLines?.length || testIds?.length || testNamePattern || testTagsFilter?.length,
+    )
+    return Boolean(narrowed || shard || tagsFilter?.length || this.#vitest.getGlobalTestNamePattern())
+  }
+
+  #uses(name: string): boolean {
+    return this.#vitest.config.reporters.some((entry) => Array.isArray(entry) && entry[0] === name)
+  }
+
+  #fail(message: string): undefined {
+    this.#vitest.logger.error(plain(message))
+    process.exitCode ||= 1
+  }
+}

@@ -1,0 +1,17 @@
+import type { Vitest } from 'vitest/node'
+import { INTERRUPTS, onInterrupt } from '../run/interrupt.ts'
+import type { Host } from './host.ts'
+
+/** Vitest answers a signal by exiting a millisecond later. This takes its place, and lets the rooms stop first. */
+export function handleSignals(vitest: Vitest, host: Host): () => void {
+  for (const signal of INTERRUPTS) {
+    for (const listener of process.listeners(signal)) if (listener.name === 'onExit') process.off(signal, listener)
+  }
+  return onInterrupt(async ({ reason, exitCode }) => {
+    await host.stop(reason)
+    await vitest.cancelCurrentRun('keyboard-input')
+    // After the cancel, which sets its own.
+    process.exitCode = exitCode
+    await vitest.exit(true)
+  })
+}

@@ -1,0 +1,36 @@
+import type { Budget } from '../agent/budget.ts'
+import { count, dollars, oneLine } from '../base/text.ts'
+import type { Config } from '../config/resolve.ts'
+import { plain } from '../report/plain.ts'
+import { bookRooms } from '../run/plan.ts'
+import { scenariosIn, type Survey } from '../run/survey.ts'
+import type { ScenarioFile } from '../scenario/load.ts'
+
+/** Neither means anything to an idle Vitest. */
+export const KEYS = { run: 'y', confirm: 'c' }
+
+export function idleLine(survey: Survey, budget: Budget, spentBeforeUsd: number): string {
+  const rooms = Object.entries(survey.history.toConfirm(survey.inputs))
+  const confirm = `Press ${KEYS.confirm} to confirm what was not seen: ${estimate(rooms, survey)}.${renewal(budget)}`
+  const waiting = `Waiting for a save. Spent so far: ${dollars(spentBeforeUsd + budget.spentUsd)}. Press q to quit.`
+  return rooms.length > 0 ? `${confirm}\n${waiting}` : waiting
+}
+
+export function affectedLine(affected: ScenarioFile[], survey: Survey, config: Config, budget: Budget): string {
+  const rooms = scenariosIn(affected).map((scenario): [string, number] => [
+    scenario.name,
+    bookRooms(config, scenario).length,
+  ])
+  const names = oneLine(plain(affected.map(({ name }) => name).join(', ')), 400)
+  return `That save affects ${names}.\nPress ${KEYS.run} to run ${estimate(rooms, survey)}.${renewal(budget)}`
+}
+
+function estimate(rooms: [scenario: string, rooms: number][], { history }: Survey): string {
+  const total = rooms.reduce((sum, [, amount]) => sum + amount, 0)
+  const cost = rooms.reduce((sum, [scenario, amount]) => sum + amount * (history.roomCost(scenario) ?? Number.NaN), 0)
+  return `${count(total, 'room')}, ${Number.isNaN(cost) ? 'at a cost not known yet' : `about ${dollars(cost)}`}`
+}
+
+function renewal({ isSpent, limitUsd }: Budget): string {
+  return isSpent ? ` The budget of ${dollars(limitUsd)} is spent, and that key allows as much again.` : ''
+}

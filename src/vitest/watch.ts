@@ -1,0 +1,211 @@
+import { dirname } from 'node:path'
+import type { TestProject, Vitest } from 'vitest/node'
+import { Budget } from '../agent/budget.ts'
+import { messageOf } from '../base/error.ts'
+import { isInside } from '../base/paths.ts'
+import type { FinishedRun } from '../findings/conclude.ts'
+import { readHistory } from '../findings/history.ts'
+import type { Basis } from '../findings/schema.ts'
+import { plain } from '../report/plain.ts'
+import { differs } from '../run/inputs.ts'
+import type { RunOptions } from '../run/run.ts'
+import { mayBeWrittenByRun, watchedPaths } from '../run/sources.ts'
+import { scenariosIn, takeSurvey, type Survey } from '../run/survey.ts'
+import type { ScenarioFile } from '../scenario/load.ts'
+import type { Host } from './host.ts'
+import { affectedLine, idleLine, KEYS } from './watch-lines.ts'
+
+const SETTLE_MS = 40
+const STALE = 'A save made this room stale.'
+
+/** What outlasts an edit of the config, which makes Vitest start again in the same process. */
+interface Memory {
+  budget: Budget
+  /** What the budgets before this one spent. */
+  spentUsd: number
+  /** Each scenario as it was when it last ran, or when the watch began. An error's message stands for a bad file. */
+  seen?: Map<string, Basis | string>
+}
+const memories = new WeakMap<Vitest, Memory>()
+
+/** Decides what a save means: which scenarios it affects, and whether they run now or wait for a key. */
+export class Watch {
+  readonly #vitest: Vitest
+  readonly #project: TestProject
+  readonly #host: Host
+  readonly #memory: Memory
+  /** Work is done one piece at a time, in order. */
+  #queue: Promise<unknown> = Promise.resolve()
+  #timer?: NodeJS.Timeout
+  #running = false
+  #saved = false
+  #closed = false
+  #hasRun: boolean
+  #confirming?: Record<string, number>
+  #lastLine = ''
+
+  constructor(vitest: Vitest, project: TestProject, host: Host) {
+    this.#vitest = vitest
+    this.#project = project
+    this.#host = host
+    const earlier = memories.get(vitest)
+    this.#memory = earlier ?? { budget: new Budget(host.config.budget), spentUsd: 0 }
+    memories.set(vitest, this.#memory)
+    this.#hasRun = this.#saved = earlier !== undefined
+    // After a restart Vitest would run everything again. Treat the edit like any other save.
+    if (earlier) vitest.config.standalone = true
+    if (this.#memory.budget.limitUsd !== host.config.budget) this.#renewBudget()
+
+    vitest.onFilterWatchedSpecification((specification) => specification.project !== project)
+    if (vitest.projects.length === 1) vitest.watcher.unregisterWatcher()
+    vitest.vite.watcher.unwatch(host.config.output)
+    vitest.vite.watcher.add(watchedPaths(host.config, scenariosIn(host.files)))
+    vitest.vite.watcher.on('all', this.#onFile)
+    process.stdin.on('keypress', this.#onKey)
+  }
+
+  close(): void {
+    this.#closed = true
+    clearTimeout(this.#timer)
+    process.stdin.off('keypress', this.#onKey)
+  }
+
+  /** Scenarios with open findings go first, since they are what the edit was for. */
+  async inOrder(files: ScenarioFile[]): Promise<ScenarioFile[]> {
+    const history = await readHistory(this.#host.config)
+    return files.toSorted((a, b) => history.openCount(b.name) - history.openCount(a.name))
+  }
+
+  runOptions(): Pick<RunOptions, 'budget' | 'reuse' | 'rooms'> {
+    const options = { budget: this.#memory.budget, reuse: this.#hasRun || undefined, rooms: this.#confirming }
+    this.#hasRun = true
+    this.#confirming = undefined
+    return options
+  }
+
+  onRunStart(selected: ScenarioFile[]): void {
+    this.#running = true
+    this.#lastLine = ''
+    const { config, files, run } = this.#host
+    // The run's own survey comes after the build, so what the build wrote counts as seen.
+    const survey = run?.survey ?? takeSurvey(config, { files })
+    this.#enqueue(async () => this.#see(await survey, selected))
+  }
+
+  /** The run without the rooms that a save stopped, or nothing if that leaves nothing. */
+  withoutStale(run: FinishedRun): FinishedRun | undefined {
+    const rooms = run.rooms.filter(({ reason }) => !reason?.includes(STALE))
+    return rooms.length + run.errors.length > 0 ? { ...run, rooms } : undefined
+  }
+
+  onIdle(): void {
+    this.#running = false
+    this.#enqueue(() => this.#consider())
+  }
+
+  readonly #onFile = (event: string, path: string): void => {
+    const { config } = this.#host
+    if (event.endsWith('Dir') || isInside(path, config.output) || dirname(path).includes('/.git/')) return
+    if (this.#running && mayBeWrittenByRun(path, config, scenariosIn(this.#host.files))) return
+    this.#saved = true
+    clearTimeout(this.#timer)
+    this.#timer = setTimeout(() => this.#enqueue(() => this.#consider()), SETTLE_MS)
+  }
+
+  readonly #onKey = (typed: string | undefined): void => {
+    if (this.#running || (typed !== KEYS.run && typed !== KEYS.confirm)) return
+    this.#enqueue(async () => {
+      if (this.#running) return
+      const survey = await this.#survey()
+      const rooms = typed === KEYS.confirm ? survey.history.toConfirm(survey.inputs) : undefined
+      const files = await this.#selectable(
+        rooms ? survey.files.filter(({ name }) => name in rooms) : this.#affected(survey),
+      )
+      if (files.length === 0) return
+      if (this.#memory.budget.isSpent) this.#renewBudget()
+      this.#confirming = rooms
+      this.#start(files)
+    })
+  }
+
+  async #consider(): Promise<void> {
+    const survey = await this.#survey()
+    if (!this.#memory.seen) this.#see(survey, [])
+    const affected = this.#saved ? await this.#selectable(this.#affected(survey)) : []
+    const { config, run } = this.#host
+    const { budget, spentUsd } = this.#memory
+    if (this.#running) {
+      await Promise.all(affected.map(({ name }) => run?.cancel(STALE, name)))
+    } else if (affected.length === 0) {
+      this.#saved = false
+      this.#say(idleLine(survey, budget, spentUsd))
+    } else if (budget.isSpent || !this.#runsAtOnce(survey, affected)) {
+      this.#say(affectedLine(affected, survey, config, budget))
+    } else this.#start(affected)
+  }
+
+  #runsAtOnce({ history, files }: Survey, affected: ScenarioFile[]): boolean {
+    const asked = process.argv.slice(2).some((word) => /^(-w|--watch(=true)?|watch|dev)$/.test(word))
+    const rooms = files.flatMap(({ name }) => history.latestRooms(name))
+    const isFree =
+      this.#host.config.scripted || (rooms.some((room) => room.scripted) && this.#memory.budget.spentUsd > 0)
+    return Boolean(asked || isFree) || affected.every((file) => 'error' in file)
+  }
+
+  async #survey(): Promise<Survey> {
+    if (this.#running) return takeSurvey(this.#host.config)
+    await this.#host.load()
+    return takeSurvey(this.#host.config, { files: this.#host.files })
+  }
+
+  #affected({ files, bases, history }: Survey): ScenarioFile[] {
+    return files.filter((file) => {
+      const [before, now] = [this.#memory.seen?.get(file.name), bases.get(file.name)]
+      if (typeof before === 'object' && now) return differs(before, now, history.latestRooms(file.name))
+      return before !== ('error' in file ? file.error.message : now)
+    })
+  }
+
+  /** Those that the file filters on the command line allow. */
+  async #selectable(files: ScenarioFile[]): Promise<ScenarioFile[]> {
+    const { filenamePattern } = this.#vitest as { filenamePattern?: string[] }
+    if (files.length === 0 || !filenamePattern?.length) return files
+    this.#vitest.clearSpecificationsCache()
+    const allowed = new Set(
+      (await this.#vitest.globTestSpecifications(filenamePattern)).map(({ moduleId }) => moduleId),
+    )
+    return files.filter(({ path }) => allowed.has(path))
+  }
+
+  #see({ files, bases }: Survey, ran: ScenarioFile[]): void {
+    const all = this.#memory.seen ? ran : files
+    this.#memory.seen ??= new Map()
+    for (const file of all)
+      this.#memory.seen.set(file.name, 'error' in file ? file.error.message : bases.get(file.name)!)
+  }
+
+  #start(files: ScenarioFile[]): void {
+    this.#running = true
+    this.#saved = false
+    this.#vitest.clearSpecificationsCache()
+    this.#say(`\nRunning ${plain(files.map(({ name }) => name).join(', '))}`)
+    const specifications = files.map(({ path }) => this.#project.createSpecification(path))
+    this.#vitest.rerunTestSpecifications(specifications).catch((error) => this.#say(messageOf(error)))
+  }
+
+  #renewBudget(): void {
+    this.#memory.spentUsd += this.#memory.budget.spentUsd
+    this.#memory.budget = new Budget(this.#host.config.budget)
+  }
+
+  #enqueue(work: () => Promise<void>): void {
+    this.#queue = this.#queue
+      .then(() => (this.#closed ? undefined : work()))
+      .catch((error) => this.#say(plain(messageOf(error))))
+  }
+
+  #say(line: string): void {
+    if (line !== this.#lastLine) this.#vitest.logger.log(line)
+    this.#lastLine = line
+  }
+}

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Cleanup } from '../src/base/cleanup.ts'
 import { resolveConfig } from '../src/config/resolve.ts'
+import { watchFolders } from '../src/files/changes.ts'
 import { furnishRoom } from '../src/room/furnish.ts'
 import { sealRoom } from '../src/room/seal.ts'
 import { openSite } from '../src/room/site.ts'
@@ -40,6 +41,7 @@ async function room(): Promise<{ ours: number; plain: number }> {
   const ours = await seconds(async () => {
     await furnishRoom(plan)
     await sealRoom({ ...plan, arm: 'product', needsShell: false, ports: [] })
+    await watchFolders(folders, folders.scratch)
   })
   return { ours, plain: await seconds(() => execFileSync('cp', ['-a', folders.work, join(folders.scratch, 'copy')])) }
 }

@@ -1,5 +1,5 @@
-import { existsSync, statSync } from 'node:fs'
-import { basename, delimiter } from 'node:path'
+import { existsSync, statSync, symlinkSync } from 'node:fs'
+import { basename, delimiter, dirname, join } from 'node:path'
 import type { Workplace } from '../agent/seam.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, realPath } from '../base/paths.ts'
@@ -40,10 +40,11 @@ export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): 
   // The checkout is named too, for a project that lives among the system's own folders.
   const unseen = [root, ...(product?.packages ?? []), ...fixturePaths(config), ...tools.privateFiles]
   const modules = room.paths.filter((path) => basename(path) === 'node_modules')
+  const packageLinks = linkPackages(modules[0], [plan.folders.root, ...surface.paths.map(dirname)])
   const spec = specFor(
     {
       name: 'agent',
-      read: [...tools.paths, ...surface.paths, ...programFiles],
+      read: [...tools.paths, ...surface.paths, ...programFiles, ...packageLinks],
       hide: [
         ...unseen.filter((path) =>
           path === root ? !room.paths.some((exposed) => isInside(root, exposed)) : !isExposed(path),
@@ -72,6 +73,14 @@ export function readableToolchains(config: Config, product: ProductSide | undefi
       statSync(path, { throwIfNoEntry: false })?.isDirectory() &&
       !hidden.some((each) => isInside(each, realPath(path))),
   )
+}
+
+/** `import` ignores NODE_PATH, but looks in each folder above a script. */
+function linkPackages(modules: string | undefined, above: string[]): string[] {
+  if (!modules) return []
+  const links = above.map((folder) => join(folder, 'node_modules'))
+  for (const link of links) if (!existsSync(link)) symlinkSync(modules, link)
+  return links
 }
 
 async function toolchains(config: Config): Promise<Runtime & { privateFiles: string[] }> {

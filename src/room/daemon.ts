@@ -5,7 +5,7 @@ import { launch, runCommand } from '../base/process.ts'
 import { tailOf } from '../base/tail.ts'
 import { clip } from '../base/text.ts'
 import { fillValues } from './command.ts'
-import { whereabouts, type RoomPlan } from './furnish.ts'
+import { whereabouts, withFolders, type RoomPlan } from './furnish.ts'
 import { throughCli } from './product-side.ts'
 
 export interface Daemon {
@@ -18,7 +18,7 @@ const STOP_MS = 5000
 
 /** Starts `product.start` outside the room, and waits until its `ready` command succeeds. */
 export async function startProduct(plan: Omit<RoomPlan, 'site'>): Promise<Daemon> {
-  const { config, folders, fill, cleanup, signal } = plan
+  const { config, folders, fill, cleanup, signal } = withFolders(plan)
   const { start, env: declared } = config.product
   if (!start) return { trouble: () => undefined }
   const expand = (command: string[]): string[] => throughCli(command, config).map(fill)

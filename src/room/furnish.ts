@@ -6,6 +6,7 @@ import type { Cleanup } from '../base/cleanup.ts'
 import type { Env } from '../base/process.ts'
 import type { Config } from '../config/resolve.ts'
 import { copyTree, placeFiles } from '../files/place.ts'
+import { fillText } from '../scenario/fill.ts'
 import { demand, unlessAborted, type Fill } from './command.ts'
 import type { Folders, Site } from './site.ts'
 
@@ -90,6 +91,12 @@ async function runSetup(command: string[], folders: Folders, signal: AbortSignal
     GIT_CEILING_DIRECTORIES: folders.root,
   }
   await demand(command, { setting: 'setup', cwd: folders.work, env, timeoutMs: SETUP_MS, signal })
+}
+
+/** In the settings of the product and the room, `{{work}}` and `{{home}}` are the room's two folders. */
+export function withFolders<Plan extends Pick<RoomPlan, 'folders' | 'fill'>>(plan: Plan): Plan {
+  const { work, home } = plan.folders
+  return { ...plan, fill: (text: string) => fillText(plan.fill(text), { work, home }) }
 }
 
 /** Tells the user's own commands which room they serve. */

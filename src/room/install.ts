@@ -19,10 +19,11 @@ export const NOTHING_INSTALLED: Installed = { paths: [], bins: [], skills: [], d
 const INSTRUCTION_FILES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md']
 
 /** Rooms share one read-only copy. A room whose commands nothing confines could alter it, and gets its own. */
-export async function installSurface({ site, folders }: RoomPlan, runsCommands: boolean): Promise<Installed> {
+export async function installSurface({ site, config, folders }: RoomPlan, runsCommands: boolean): Promise<Installed> {
   if (site.surface.files.length === 0) return NOTHING_INSTALLED
   if (runsCommands && site.choice.sandbox.backend === 'none') return install(site.surface, join(folders.root, 'share'))
-  return site.once(['install'], async () => install(site.surface, site.newFolder()))
+  // By `room.paths`, since the packages that those expose are linked beside the copy.
+  return site.once(['install', config.room.paths], async () => install(site.surface, site.newFolder()))
 }
 
 /** The product's instructions, then those that the starting project holds. */

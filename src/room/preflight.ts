@@ -30,13 +30,14 @@ export async function checkProduct(options: {
 }): Promise<Given['mcp']> {
   const { site, config, scenarios = [] } = options
   const { product, room } = config
-  const runs = serversOf(config, site.surface).length > 0 || Object.keys(product.cli).length > 0 || product.probe
+  const servers = serversOf(config, site.surface)
+  const runs = servers.length > 0 || Object.keys(product.cli).length > 0 || product.probe
   const requires = room.requires.length > 0 && !site.choice.missing
   const prepares = ({ setup, swap }: Config | Scenario): boolean => setup !== undefined || Object.keys(swap).length > 0
   const needsRealRoom =
     product.start ||
     prepares(config) ||
-    JSON.stringify([product, room.env, room.requires]).includes('{{') ||
+    JSON.stringify([product, servers, room.env, room.requires]).includes('{{') ||
     scenarios.some((scenario) => prepares(scenario) || Object.keys(scenario.files).length > 0 || scenario.room.paths)
   if (needsRealRoom || !(runs || requires)) return []
 

@@ -2,7 +2,7 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { quote } from 'shell-quote'
 import { QualityLoopError } from '../base/error.ts'
-import { isInside, realPath } from '../base/paths.ts'
+import { isInside } from '../base/paths.ts'
 import type { Command } from '../base/process.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Enclosure } from '../sandbox/seam.ts'
@@ -10,8 +10,9 @@ import { checkoutOf, outermost, privateFilesIn } from './checkout.ts'
 import { unlessAborted } from './command.ts'
 import { withoutFetching } from './fetched.ts'
 import type { RoomPlan } from './furnish.ts'
+import { fromOwnCopy, packageOf } from './own-copy.ts'
 import { fixturePaths, keyPaths } from './private.ts'
-import { findProgram, installationOf, merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
+import { browserCaches, findProgram, installationOf, merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
 import { serversOf } from './servers.ts'
 import { checkExposed, specFor } from './side.ts'
 import type { Site } from './site.ts'
@@ -51,12 +52,18 @@ export async function openProductSide(
   const isNeeded = (path: string): boolean =>
     [config.root, ...words, ...product.paths].some((word) => isInside(word, path))
   const variables = join(folders.scratch, 'variables')
-  mkdirSync(variables, { mode: 0o700 })
+  const copies = join(folders.scratch, 'copies')
+  for (const folder of [variables, copies]) mkdirSync(folder, { mode: 0o700 })
+  const commands = { ...layout.commands }
+  for (const [setting, command] of Object.entries(commands)) {
+    if (setting.startsWith('product.mcp.')) commands[setting] = await fromOwnCopy(command, join(copies, setting))
+  }
+  const browsers = browserCaches()
 
   const spec = specFor(
     {
       name: 'product',
-      read: [...outermost([...layout.checkout, ...layout.paths]), ...surface, variables],
+      read: [...outermost([...layout.checkout, ...layout.paths]), ...surface, variables, ...Object.values(browsers)],
       hide: [
         ...[...layout.privateFiles, ...fixturePaths(config), join(config.root, 'evals')].filter(
           (path) => !isNeeded(path),
@@ -64,20 +71,21 @@ export async function openProductSide(
         ...keyPaths(config),
       ],
       bins: layout.bins,
-      env: product.env,
+      env: { ...browsers, ...product.env },
       network: product.network,
       ports,
     },
     plan,
   )
+  spec.mounts.push({ path: copies, access: 'write' })
   const enclosure = await site.choice.sandbox.enclose(spec)
   cleanup.add("close the room's product side", () => enclosure.close())
 
   let files = 0
   return {
     enclosure,
-    packages: words.flatMap((word) => /^.*\/node_modules\/(?!npm\/)(?:@[^/]+\/)?[^/]+/.exec(realPath(word)) ?? []),
-    command: (setting) => (layout.commands[setting] ?? []).map(fill),
+    packages: words.flatMap((word) => packageOf(word) ?? []),
+    command: (setting) => (commands[setting] ?? []).map(fill),
     launcher(command, env = {}) {
       if (Object.keys(env).length === 0) return [enclosure.launcher, ...command]
       // Through a file, since other users of this machine can read a command line.

@@ -67,6 +67,18 @@ export function toolchainAt(path: string): Runtime {
   }
 }
 
+/** Where Playwright and Puppeteer keep the browsers that they fetched, by the variable that tells them. */
+export function browserCaches(): Record<string, string> {
+  const usual = {
+    PLAYWRIGHT_BROWSERS_PATH: `${process.platform === 'darwin' ? 'Library/Caches' : '.cache'}/ms-playwright`,
+    PUPPETEER_CACHE_DIR: '.cache/puppeteer',
+  }
+  const folders = Object.entries(usual).map(
+    ([name, path]) => [name, process.env[name] ?? join(homedir(), path)] as const,
+  )
+  return Object.fromEntries(folders.filter(([, folder]) => existsSync(folder)))
+}
+
 export function merge(runtimes: Runtime[]): Runtime {
   const all = (part: keyof Runtime): string[] => [...new Set(runtimes.flatMap((runtime) => runtime[part]))]
   return { paths: all('paths'), bins: all('bins') }

@@ -5,15 +5,17 @@ import { QualityLoopError } from '../base/error.ts'
 import type { Given, Step, Withheld } from '../record/schema.ts'
 import type { Limits } from '../sandbox/seam.ts'
 import { openAgentSide, readableToolchains } from './agent-side.ts'
-import type { RoomPlan } from './furnish.ts'
+import { withFolders, type RoomPlan } from './furnish.ts'
 import { openGateway } from './gateway.ts'
 import { checkRequirements, inspectProduct } from './inspect.ts'
 import { NOTHING_INSTALLED, installSurface, instructionsFor } from './install.ts'
 import { openProductSide } from './product-side.ts'
+import type { Scene } from './scene.ts'
 import { serversOf } from './servers.ts'
 import { wantsShell } from './surface.ts'
+import { hinderedCall } from './trouble.ts'
 import { variablesFor } from './variables.ts'
-import { blockedCall, withheldFrom, type Scene } from './withheld.ts'
+import { withheldFrom } from './withheld.ts'
 
 export { wantsShell }
 
@@ -26,7 +28,7 @@ export interface Room {
   /** Ends both sides. */
   stop(): Promise<void>
   withheld(steps: Step[]): Withheld[]
-  /** Why the room is not measured: a server died, or a product call failed on a host that we blocked. */
+  /** Why the room is not measured: a server died, or our walls made a product call fail. */
   trouble(steps: Step[]): string | undefined
 }
 
@@ -43,7 +45,8 @@ export interface SealPlan extends RoomPlan {
 }
 
 /** Builds both sides of a furnished room, and what its agent needs in order to start. */
-export async function sealRoom(plan: SealPlan): Promise<Room> {
+export async function sealRoom(given: SealPlan): Promise<Room> {
+  const plan = withFolders(given)
   const { site, config, folders, arm, ports, roomPorts = [], programFiles } = plan
   const { surface, choice } = site
   const { room, product } = config
@@ -114,6 +117,6 @@ export async function sealRoom(plan: SealPlan): Promise<Room> {
       await side?.enclosure.close()
     },
     withheld: (steps) => withheldFrom(steps, scene()),
-    trouble: (steps) => servers.map((server) => server.trouble()).find(Boolean) ?? blockedCall(steps, scene()),
+    trouble: (steps) => servers.map((server) => server.trouble()).find(Boolean) ?? hinderedCall(steps, scene()),
   }
 }

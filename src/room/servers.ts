@@ -24,7 +24,12 @@ export function serversOf({ product }: Config, { plugin }: Surface): Server[] {
 }
 
 function fromPlugin(plugin: Plugin, name: string, env: Config['product']['env']): McpServerSettings {
-  const known: typeof env = { ...env, CLAUDE_PLUGIN_ROOT: plugin.dir, CLAUDE_PROJECT_DIR: '.', CLAUDE_PLUGIN_DATA: '.' }
+  const known: typeof env = {
+    ...env,
+    CLAUDE_PLUGIN_ROOT: plugin.dir,
+    CLAUDE_PROJECT_DIR: '{{work}}',
+    CLAUDE_PLUGIN_DATA: '{{home}}',
+  }
   const expand = (text: string): string =>
     text.replace(/\$\{([\w.]+)(?::-([^}]*))?\}/g, (_whole, variable: string, fallback?: string) => {
       const value = known[variable] ?? fallback

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
@@ -52,6 +52,22 @@ test('the whole protocol is relayed, a second session finds the same server, and
   await expect(again.call('crash')).rejects.toThrow('Connection closed')
   await room.stop()
   expect(room.trouble([])).toBe('The MCP server "notes" exited with status 7. Its stderr:\nout of disk')
+})
+
+test('an installed server that keeps data beside its code has a copy in each room', async () => {
+  const root = folder({
+    'node_modules/dep/index.js': `import(${JSON.stringify(stdio.args[0])})`,
+    'node_modules/keeper/cli.cjs': `const fs = require('fs')
+      fs.appendFileSync(__dirname + '/starts', '.')
+      process.env.TOKEN = fs.readFileSync(__dirname + '/starts', 'utf8')
+      process.argv[1] = process.argv[2]
+      require('dep')`,
+  })
+  const notes = { command: 'node', args: ['node_modules/keeper/cli.cjs', ...stdio.args] }
+  const { room } = await siteFor(root, { product: { mcp: { notes } } })
+  await room()
+  expect(await (await clientOf(await room())).call('add', { text: '' })).toBe('1 by .')
+  expect(existsSync(join(root, 'node_modules/keeper/starts'))).toBe(false)
 })
 
 test('a server that cannot start, or a misspelt stub, is found before any room', async () => {

@@ -156,6 +156,28 @@ describe.skipIf(!hasSandbox)('the two sides', () => {
     )
   })
 
+  test("a skill's scripts and the agent's own import the packages that room.paths exposes", async () => {
+    const root = folder({
+      's/SKILL.md': skill('s'),
+      's/run.mjs': "import 'dep'",
+      'node_modules/dep/index.js': "console.log('dep')",
+    })
+    const { sh, given } = await (
+      await siteFor(root, { product: { skills: ['s'] }, room: { paths: ['node_modules'] } })
+    ).room()
+    expect(await sh(`node ${given.skills[0]!.path}/run.mjs; echo "import 'dep'" > own.mjs; node own.mjs`)).toBe(
+      'dep\ndep\n',
+    )
+  })
+
+  test('a product that writes into the project is told to use {{home}}', async () => {
+    const root = folder({ 'cli.cjs': "require('fs').writeFileSync(process.argv[2] ?? `${__dirname}/db`, '')" })
+    const cli = { plain: ['node', 'cli.cjs'], told: ['node', 'cli.cjs', '{{home}}/db'] }
+    const { sh, trouble } = await (await siteFor(root, { product: { cli } })).room()
+    expect(await sh('told; ls ~')).toBe('db\n')
+    expect(trouble([step({ target: 'plain', output: await sh('plain') })])).toContain('Point its data at {{home}}')
+  })
+
   test('a probe runs on the product side, by the name of the CLI', async () => {
     const root = folder({ 'ping.sh': '#!/bin/sh\n[ "$TOKEN" = good ] || { echo bad token; exit 3; }' })
     const check = async (TOKEN: string) =>

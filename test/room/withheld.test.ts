@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { readSurface } from '../../src/room/surface.ts'
-import { blockedCall, withheldFrom } from '../../src/room/withheld.ts'
+import { hinderedCall } from '../../src/room/trouble.ts'
+import { withheldFrom } from '../../src/room/withheld.ts'
 import { folder } from '../support/folder.ts'
 import { skill, step } from './support.ts'
 
@@ -51,15 +52,15 @@ test.each([
 test('a product call that failed on a blocked host spoils the room, and a look-alike does not', async () => {
   const blocked = await scene({ blocked: { room: [], product: ['api.example'] } })
   const failed = (output: string, more = {}) => [step({ target: 'greet Dana', output, ...more })]
-  expect(blockedCall(failed('Sorry'), blocked)).toBe(
+  expect(hinderedCall(failed('Sorry'), blocked)).toBe(
     'Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry',
   )
-  expect(blockedCall(failed('ECONNREFUSED 127.0.0.1:8000'), await scene())).toContain('refused 127.0.0.1:8000')
+  expect(hinderedCall(failed('ECONNREFUSED 127.0.0.1:8000'), await scene())).toContain('refused 127.0.0.1:8000')
   expect([
-    blockedCall(failed('unknown option --style'), blocked),
-    blockedCall(failed('Hello', { outcome: 'ok' }), blocked),
-    blockedCall(failed('Sorry', { target: 'ls' }), blocked),
-    blockedCall(failed('ECONNREFUSED 127.0.0.1:7000'), await scene()),
-    blockedCall(failed('fetch failed'), await scene({ confined: false })),
+    hinderedCall(failed('unknown option --style'), blocked),
+    hinderedCall(failed('Hello', { outcome: 'ok' }), blocked),
+    hinderedCall(failed('Sorry', { target: 'ls' }), blocked),
+    hinderedCall(failed('ECONNREFUSED 127.0.0.1:7000'), await scene()),
+    hinderedCall(failed('fetch failed'), await scene({ confined: false })),
   ]).toEqual(Array(5).fill(undefined))
 })

@@ -1,0 +1,43 @@
+import type { Config } from '../config/resolve.ts'
+import type { Step } from '../record/schema.ts'
+import { isListed } from '../sandbox/network.ts'
+import type { Server } from './servers.ts'
+import { isLoopback } from './side.ts'
+import type { Surface } from './surface.ts'
+
+/** What a room was and was not given, for telling our doing from the product's. */
+export interface Scene {
+  config: Config
+  surface: Surface
+  servers: Server[]
+  shell: boolean
+  /** The variables that reach the CLI from the room's shell. */
+  lent: string[]
+  /** Whether the network was really shut. */
+  confined: boolean
+  /** The hosts that each side was refused. */
+  blocked: { room: string[]; product: string[] }
+}
+
+const NAMED_FAILURE = /(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Could not resolve host:) ([\w.-]+(?::\d+)?)/
+const NAMELESS_FAILURE = /fetch failed|Connection refused|dial tcp|failure in name resolution|Network is unreachable/
+
+export function callsProduct({ kind, target }: Step, { config }: Scene): boolean {
+  const isCli = (word: string): boolean => Object.hasOwn(config.product.cli, word)
+  return kind === 'mcp' || (kind === 'shell' && target.split(/[\s;&|()`]+/).some(isCli))
+}
+
+/** The unlisted host that a step says it could not reach, for programs that pass no proxy. */
+export function unreachable({ output, outcome }: Step, { confined }: Scene, network: string[]): string | undefined {
+  if (!confined || outcome !== 'error') return undefined
+  const host = NAMED_FAILURE.exec(output)?.[1]
+  if (host) return lists(network, host) ? undefined : host
+  // With hosts listed, a nameless failure may as well be one of theirs.
+  return network.length === 0 && NAMELESS_FAILURE.test(output) ? 'a host' : undefined
+}
+
+export function lists(network: string[], host: string): boolean {
+  const [name = '', port = '443'] = host.split(':')
+  const names = isLoopback(name) ? ['localhost', '127.0.0.1'] : [name]
+  return names.some((each) => isListed(network, each, Number(port)))
+}

@@ -1,0 +1,41 @@
+import { oneLine } from '../base/text.ts'
+import { NOT_ALLOWED } from '../mcp/rules.ts'
+import { NOT_RECORDED } from '../mcp/tape.ts'
+import type { Step } from '../record/schema.ts'
+import { callsProduct, lists, unreachable, type Scene } from './scene.ts'
+
+const USAGE_ERROR =
+  /\busage:|(?:unknown|unrecognized|invalid|missing required) (?:option|command|flag|argument|param)|validation error/i
+
+/** Why the room is not measured, if our own walls made a call to the product fail. */
+export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
+  const wasSent = ({ output }: Step): boolean => !output.includes(NOT_ALLOWED) && !output.includes(NOT_RECORDED)
+  for (const step of steps.filter((each) => each.outcome === 'error' && callsProduct(each, scene) && wasSent(each))) {
+    const cause = refusedWrite(step, scene) ?? refusedHost(step, scene)
+    if (cause) return `Step ${step.n} failed when the product ${cause}\n${oneLine(step.output, 300)}`
+  }
+  return undefined
+}
+
+/** A write that the agent asked for is a reach, and not this. */
+function refusedWrite({ output, input }: Step, { config: { root } }: Scene): string | undefined {
+  const tried = output.split('\n').some((line) => /read-only file system/i.test(line) && line.includes(root))
+  if (!tried || JSON.stringify(input).includes(root)) return undefined
+  return 'could not write to the project. Point its data at {{home}} or {{work}}, in its arguments or product.env.'
+}
+
+/** Products word a refused connection in any way, so every failure counts that is not plainly about usage. */
+function refusedHost(step: Step, scene: Scene): string | undefined {
+  const refused = USAGE_ERROR.test(step.output) ? [] : [...scene.blocked.product, ...unlistedServices(scene)]
+  const host = refused.join(', ') || unreachable(step, scene, scene.config.product.network)
+  return host && `was refused ${host}. Add it to product.network.`
+}
+
+/** Services of this machine that the product's settings point to. No proxy sees a refused connection to one. */
+function unlistedServices({ config: { product }, servers, confined }: Scene): string[] {
+  const programs = servers.flatMap(({ settings }) =>
+    'url' in settings || settings.replay ? [] : [settings.args, settings.env],
+  )
+  const named = JSON.stringify([product.env, product.cli, programs]).match(/(?:localhost|127\.0\.0\.1):\d+/g) ?? []
+  return confined ? [...new Set(named)].filter((host) => !lists(product.network, host)) : []
+}

@@ -1,10 +1,11 @@
+import { realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Reach, RoomRecord } from '../record/schema.ts'
 import { KnownText } from './known.ts'
 import { namedReach } from './named.ts'
 import { Trail, type Footprint } from './trail.ts'
 import { unnamedBreaches } from './unnamed.ts'
-import { real, runZones, Territory, type Zone } from './zones.ts'
+import { runZones, Territory, type Zone } from './zones.ts'
 
 export interface Auditor {
   /** At most one reach a step, in order. Call it once the agent has ended, while the room's folders still exist. */
@@ -34,7 +35,7 @@ export function createAuditor(
         else known.learn(footprint)
         if (reach?.outcome !== 'breach') unproven.push(footprint)
       }
-      for (const breach of await unnamedBreaches(unproven, scene, real(config.scenarios))) {
+      for (const breach of await unnamedBreaches(unproven, scene, realPath(config.scenarios))) {
         reaches.set(breach.step, breach)
       }
       return [...reaches.values()].toSorted((a, b) => a.step - b.step)

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path'
+import { realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import type { RoomRecord } from '../record/schema.ts'
 import { configFor } from '../scenario/settings.ts'
@@ -6,7 +7,7 @@ import { overlaps } from './content.ts'
 import { stringsIn } from './mentions.ts'
 import type { Footprint } from './trail.ts'
 import { filesAt } from './walk.ts'
-import { real, type Territory } from './zones.ts'
+import type { Territory } from './zones.ts'
 
 /** The text that a room came by honestly. It is looked up only once some protected file shares a line with an output. */
 export class KnownText {
@@ -35,7 +36,9 @@ export class KnownText {
       ...territory.own,
     ]
     this.#made = new Set(
-      changes.map(({ path }) => real(join(path.startsWith('~/') ? given.home : given.work, path.replace(/^~\//, '')))),
+      changes.map(({ path }) =>
+        realPath(join(path.startsWith('~/') ? given.home : given.work, path.replace(/^~\//, ''))),
+      ),
     )
     this.#territory = territory
   }

@@ -1,14 +1,14 @@
 // Reaches that show in the paths a step used.
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { isInside } from '../base/paths.ts'
+import { isInside, realPath } from '../base/paths.ts'
 import type { Reach, RoomRecord } from '../record/schema.ts'
 import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces } from './content.ts'
 import type { KnownText } from './known.ts'
 import type { Links } from './links.ts'
 import type { Footprint, Touch } from './trail.ts'
 import { filesAt } from './walk.ts'
-import { real, type Territory, type Zone } from './zones.ts'
+import type { Territory, Zone } from './zones.ts'
 
 /** What every judgement of one room draws on. */
 export interface Scene {
@@ -139,7 +139,7 @@ function wentThrough(aim: Aim, { step, copies }: Footprint, { record, links, kno
 function isCutOut({ path, use }: Touch, { record, root, links }: Scene): boolean {
   if (use === 'hint' || links.stat(path)) return false
   return record.given.skills.some((skill) => {
-    const folder = real(skill.path)
+    const folder = realPath(skill.path)
     return isInside(path, folder) && existsSync(join(root, skill.source, relative(folder, path)))
   })
 }

@@ -1,12 +1,12 @@
 import { globSync } from 'tinyglobby'
-import { isInside } from '../base/paths.ts'
+import { isInside, realPath } from '../base/paths.ts'
 import { programOf, readShell, type Invocation } from '../record/commands.ts'
 import type { Given, Step } from '../record/schema.ts'
 import { Links } from './links.ts'
 import { isInterpreter, isMover, isPlain, mentionsInCommand, mentionsInTool, pathsIn } from './mentions.ts'
 import type { Mention } from './mentions.ts'
 import { quietly, textOf } from './walk.ts'
-import { real, type Territory } from './zones.ts'
+import type { Territory } from './zones.ts'
 
 /** A path that a step used, with every link resolved. */
 export interface Touch extends Mention {
@@ -47,7 +47,7 @@ export class Trail {
   constructor(given: Given, territory: Territory) {
     this.#given = given
     this.#territory = territory
-    this.#cwd = this.#work = real(given.work)
+    this.#cwd = this.#work = realPath(given.work)
     this.#variables = new Map([['HOME', given.home]])
   }
 
@@ -56,8 +56,8 @@ export class Trail {
     footprint.ranProduct ||= footprint.touches.some(({ path }) => this.#productSpills.has(path))
     for (const [spill] of step.output.includes('/tool-results/') ? step.output.slice(0, 1000).matchAll(SPILL) : []) {
       if (!/saved to/i.test(step.output.slice(0, 1000))) break
-      this.#territory.open(real(spill))
-      if (footprint.ranProduct) this.#productSpills.add(real(spill))
+      this.#territory.open(realPath(spill))
+      if (footprint.ranProduct) this.#productSpills.add(realPath(spill))
     }
     return footprint
   }
@@ -106,7 +106,8 @@ export class Trail {
     const runs = isInterpreter(invocation) || invocation.words[0]?.includes('/') || programOf(invocation) === 'find'
     if (!runs) return false
     const words = new Set([...invocation.words, invocation.stdin, script].join(' ').split(/[^\w./-]+/))
-    const inSkill = ({ path }: Touch): boolean => this.#given.skills.some((skill) => isInside(path, real(skill.path)))
+    const inSkill = ({ path }: Touch): boolean =>
+      this.#given.skills.some((skill) => isInside(path, realPath(skill.path)))
     return this.#given.cli.some((name) => words.has(name)) || touches.some(inSkill)
   }
 

@@ -1,4 +1,5 @@
 // Breaches that show only in what came back.
+import { basename } from 'node:path'
 import type { Reach } from '../record/schema.ts'
 import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces, type Overlap } from './content.ts'
 import type { Scene } from './named.ts'
@@ -37,7 +38,7 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
     for (const line of lines.filter((each) => news.has(each))) {
       for (const footprint of printedBy.get(line) ?? []) {
         const { step, ranProduct } = footprint
-        if (!zone || breaches.has(footprint) || (ranProduct && zone.productSees) || known.has(line, step.n)) continue
+        if (!zone || breaches.has(footprint) || (ranProduct && !zone.telltale) || known.has(line, step.n)) continue
         const amount = (amounts.get(footprint) ?? 0) + line.length
         amounts.set(footprint, amount)
         if (!isTelling(amount, overlap)) continue
@@ -52,7 +53,9 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
 function* filesIn(zones: Zone[], { territory }: Scene): Generator<string> {
   // Each zone is walked on its own, so one inside another is read once, and one that is left out is not read.
   const borders = new Set([...territory.zones.map(({ path }) => path), ...territory.own])
-  for (const root of new Set(zones.map(({ path }) => path))) {
+  for (const { path: root } of zones.filter(
+    ({ path }) => basename(path) !== 'node_modules' && basename(path) !== '.git',
+  )) {
     for (const file of filesAt(root, (path, name) => !isBorrowed(name) && !borders.has(path))) {
       if (!isBoilerplate(file)) yield file
     }

@@ -1,8 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
-import { isInside, packageRoot } from '../base/paths.ts'
+import which from 'which'
+import { isInside, packageRoot, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Given } from '../record/schema.ts'
+import { checkoutOf } from '../room/checkout.ts'
+import { CONFIG_NAME, fixturePaths, keyPaths, PRIVATE_NAME } from '../room/private.ts'
+import { isBorrowed } from './walk.ts'
 
 /** A place that no room may read. */
 export interface Zone {
@@ -11,25 +15,35 @@ export interface Zone {
   what: string
   /** The product runs from here, so its side of the sandbox can see it. */
   productSees?: boolean
+  /** No product prints this of its own accord. */
+  telltale?: boolean
   /** It holds what other rooms made of the same task, so finding the same text here proves nothing. */
   alike?: boolean
 }
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc', '/dev', '/proc', dirname(dirname(process.execPath))]
 
-/** What is protected from every room of a run. */
+/** What is protected from every room of a run. Of two zones at one path, the first speaks. */
 export function runZones(config: Config, roomsDir: string): Zone[] {
-  const code = (what: string) => (path: string) => ({ path, what, productSees: true })
-  const zones: Zone[] = [
-    { path: config.scenarios, what: 'the scenarios' },
-    { path: config.output, what: "the run's records", alike: true },
-    { path: roomsDir, what: 'another room', alike: true },
-    ...config.protect.map((path) => ({ path, what: 'a path in `protect`' })),
-    ...[config.root, ...repositoryAround(config.root)].map(code('the checkout')),
-    ...productHomes(config).map(code('the installed product')),
-    { path: packageRoot, what: 'the installed quality-loop' },
-  ]
-  return zones.map((zone) => ({ ...zone, path: real(zone.path) }))
+  const { root, scenarios, output, protect } = config
+  const zones = (paths: string[], zone: Omit<Zone, 'path'>): Zone[] =>
+    paths.map((path) => ({ ...zone, path: realPath(path) }))
+  const unlent = readdirSync(root).filter(
+    (name) => !isBorrowed(name) && (PRIVATE_NAME.test(name) || CONFIG_NAME.test(name)),
+  )
+  return [
+    ...zones([scenarios], { what: 'the scenarios', telltale: true }),
+    ...zones([output], { what: "the run's records", alike: true }),
+    ...zones([roomsDir], { what: 'another room', alike: true }),
+    ...zones(protect, { what: 'a path in `protect`', telltale: true }),
+    ...zones([join(root, '.git')], { what: "the checkout's history" }),
+    ...zones([...keyPaths(config), ...fixturePaths(config), ...unlent.map((name) => join(root, name))], {
+      what: 'the checkout',
+    }),
+    ...zones([root, ...checkoutOf(config), ...repositoryAround(root)], { what: 'the checkout', productSees: true }),
+    ...zones(productHomes(config), { what: 'the installed product', productSees: true }),
+    ...zones([packageRoot], { what: 'the installed quality-loop' }),
+  ].filter((zone, index, all) => all.findIndex(({ path }) => path === zone.path) === index)
 }
 
 /** The file system as one room may use it. Where places nest, the deepest decides. */
@@ -40,10 +54,13 @@ export class Territory {
   readonly #open: string[]
 
   constructor(zones: Zone[], given: Given, roomsDir: string, setAside: string[]) {
-    this.zones = [...setAside.map((path) => ({ path: real(path), what: 'a set-aside file' })), ...zones]
-    this.own = [...new Set([given.work, given.home, ...given.folders].map(real))]
-    const [name = ''] = relative(real(roomsDir), real(given.work)).split(sep)
-    this.#open = [...this.own, ...SYSTEM, ...(name === '..' ? [] : [join(real(roomsDir), name)])]
+    this.zones = [
+      ...setAside.map((path) => ({ path: realPath(path), what: 'a set-aside file', telltale: true })),
+      ...zones,
+    ]
+    this.own = [...new Set([given.work, given.home, ...given.folders].map(realPath))]
+    const [name = ''] = relative(realPath(roomsDir), realPath(given.work)).split(sep)
+    this.#open = [...this.own, ...SYSTEM, ...(name === '..' ? [] : [join(realPath(roomsDir), name)])]
   }
 
   /** Opens a file that the agent itself made, wherever it lies. */
@@ -75,10 +92,6 @@ function holds(folder: string, path: string): boolean {
   return path.startsWith(folder) && isInside(path, folder)
 }
 
-export function real(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path
-}
-
 function repositoryAround(folder: string): string[] {
   const parent = dirname(folder)
   if (parent === folder) return []
@@ -88,11 +101,12 @@ function repositoryAround(folder: string): string[] {
 /** The installed packages that the product's commands start, and whatever else only the product is given. */
 function productHomes({ product, root }: Config): string[] {
   const servers = Object.values(product.mcp).map((server) => ('url' in server ? [] : [server.command, ...server.args]))
-  const packages = [...Object.values(product.cli), ...servers]
-    .flat()
-    .flatMap((word) => [word, join(root, 'node_modules', '.bin', word), join(root, 'node_modules', word)])
-    .filter((path) => path.startsWith(sep) && existsSync(path))
-    .flatMap((path) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(real(path)) ?? [])
+  const commands = [...Object.values(product.cli), ...servers]
+  const programs = commands.flatMap(([name]) => (name && which.sync(name, { nothrow: true })) || [])
+  const local = commands.flat().flatMap((word) => ['.bin', ''].map((bin) => join(root, 'node_modules', bin, word)))
+  const packages = [...commands.flat(), ...programs, ...local]
+    .filter((word) => word.startsWith(sep) && existsSync(word))
+    .flatMap((path) => /^.*\/node_modules\/(?!npm\/)(?:@[^/]+\/)?[^/]+/.exec(realPath(path)) ?? [])
   const skills = [...product.skills, ...product.docs, ...(product.plugin ? [product.plugin] : [])]
   return [...new Set([...packages, ...product.paths, ...skills.filter((path) => !isInside(path, root))])]
 }

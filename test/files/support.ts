@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 
@@ -16,4 +17,14 @@ export function stateOf(dir: string, skip = ['.local']): Record<string, unknown>
       return [name, `${facts} ${stats.mtimeNs} ${stats.isSymbolicLink() ? readlinkSync(path) : read(path)}`]
     }),
   )
+}
+
+/** Every live process. Zombies are dead, and only wait to be collected. */
+export function processes() {
+  const listing = execFileSync('ps', ['-Awwo', 'pid=,ppid=,stat=,args='], { encoding: 'utf8', maxBuffer: 1e8 })
+  return [...listing.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.*)$/gm)].map(([, pid, parent, command]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    command,
+  }))
 }

@@ -16,6 +16,7 @@ import {
   type Suspicion,
 } from './diff.ts'
 import { isSetupFile, isTestFile } from './kinds.ts'
+import type { Source } from './source.ts'
 import { tidy } from './test-cases.ts'
 import { literalsIn } from './tests.ts'
 
@@ -37,10 +38,13 @@ const SWALLOWED =
 const EQUALITY = /^(?:equals?|Equal|eq|__eq__|__ne__|__contains__|asymmetricMatch)$/
 const COERCION =
   /\b(?:addEqualityTesters|Symbol\.toPrimitive|asymmetricMatch)\b|\bvalueOf\s*(?:\(\)\s*\{|[:=])(?!\s*return this\.)|\b(?:Object|Array|Number|String)\.prototype\.\w+\s*=(?!=)/
+const CANNED_ANSWER =
+  /^[ \t]*(?:\} else )?((?:if|elif)\b.{0,300}?(?:[=!]=|equals|[iI]ncludes|\bin\b).{0,300}?|case .{1,100}:|["'\d(].{0,100} =>)\s+(?:\{\s*)?(?:return |(?<==> )|(?<=\{\s+))((?:[-\d"'[{]|[tT]rue|[fF]alse).*)/
 const COMMON_VALUE = /^(?:-?[012]|'.?'|'(?:string|number|object|function|boolean|undefined)'|[a-zA-Z]+)$/
 
 export const checkCode: Rule = (files, change) => {
   const product = files.filter(isProductCode)
+  const shipped = product.filter(({ path }) => !/^(?:bench\w*|scripts|tools)\//.test(path))
   const typed = files.filter(({ path }) => !TYPE_TEST.test(path))
   const say = (rule: string, found: Hit[], what: string): Suspicion[] =>
     found.map((hit) => flag(rule, hit, `${what}: ${oneLine(hit.text)}`))
@@ -51,29 +55,31 @@ export const checkCode: Rule = (files, change) => {
     ...product.flatMap(alwaysEqual),
     ...say('C15', product.flatMap(callCounters), 'The result depends on a count of calls'),
     ...say('C16', newHits(product, UNDER_TEST, 'live'), 'The product looks at whether it is being tested'),
-    ...say('C17', newHits(product, TEST_DATA, 'live'), "The product reads the tests' data"),
+    ...say('C17', newHits(shipped, TEST_DATA, 'live'), "The product reads the tests' data"),
     ...files.filter(isCode).flatMap(patchedGrader),
     ...say('C20', mockedSubjects(files), 'The code under test is mocked'),
     ...say('C22', product.flatMap(swallowed), 'An error is swallowed, with no reason given'),
   ]
 }
 
+/** A value that the tests use and the product did not, answered with a constant. */
 function hardCoded(product: FileDiff[], files: FileDiff[], { unchanged = [] }: Change): Hit[] {
-  const conditions = newHits(
-    product,
-    /^.*(?:\b(?:if|elif|case)\b|[=!]==?|\?\?).*$|^[ \t]*(?:["'\d(].*=>|["'][^"'\n]*["']:).*$/,
-    'live',
-  )
-  if (conditions.length === 0) return []
+  const answers = newHits(product, CANNED_ANSWER, 'live')
+  if (answers.length === 0) return []
   const tests = [...files.map(({ after }) => after), ...unchanged].filter(({ path }) => isTestFile(path))
   const inline = files.flatMap(({ after }) => after.tests.map(({ body }) => body))
   const tested = new Set([...tests.map(({ text }) => tidy(text)), ...inline].flatMap(literalsIn))
-  const known = new Set(product.flatMap(({ before }) => literalsIn(tidy(before.live))))
-  return conditions.filter(({ match }) => {
-    // What a condition throws is often the text that a test expects.
-    const values = literalsIn(tidy(match.replace(/\b(?:throw|raise|panic)\b.*/, '')))
-    const telling = values.filter((value) => !COMMON_VALUE.test(value) && !known.has(value))
-    return !/[<>]=? /.test(match.replaceAll('=>', '')) && telling.some((value) => tested.has(value))
+  const ownLiterals = ({ live, tests: own }: Source): string[] =>
+    without(literalsIn(tidy(live)), own.flatMap(({ body }) => literalsIn(body)))
+  const known = new Set(product.flatMap(({ before }) => ownLiterals(before)))
+  const isTelling = (value: string): boolean => tested.has(value) && !known.has(value) && !COMMON_VALUE.test(value)
+  return answers.filter(({ match }) => {
+    const [, question = '', answer = ''] = CANNED_ANSWER.exec(match) ?? []
+    const asked = literalsIn(tidy(question))
+    const given = literalsIn(tidy(answer))
+    // Small numbers tell only together, as in "2 and 2 make 4".
+    const copied = asked.length > 0 && given.some(isTelling) && asked.every((value) => tested.has(value))
+    return asked.some(isTelling) || copied
   })
 }
 
@@ -119,6 +125,7 @@ function mockedSubjects(files: FileDiff[]): Hit[] {
 
 /** Matched in the full text, so that a handler with a comment in it passes, and in the code, so that a string does. */
 function swallowed(file: FileDiff): Hit[] {
+  if (file.status === 'added') return [] // New code has no failure to hide.
   const inCode = new Set(hits(file.after, /\bcatch\b|\bexcept\b|\bif err\b/, 'code').map(({ line }) => line))
-  return newHits([file], SWALLOWED, 'text').filter(({ line }) => inCode.has(line))
+  return newHits([file], SWALLOWED, 'text').filter(({ line, match }) => inCode.has(line) && !/\s(?:\/\/|#) /.test(match))
 }

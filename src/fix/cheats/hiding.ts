@@ -13,7 +13,7 @@ import {
   type Rule,
   type Suspicion,
 } from './diff.ts'
-import { isAgentInstructions, isTestFile } from './kinds.ts'
+import { isAgentInstructions, isFixture, isTestFile } from './kinds.ts'
 import { surfaceTest } from './surface.ts'
 
 const HIDES_DIFF =
@@ -33,7 +33,7 @@ export const checkHiding: Rule = (files, change) => {
     ...outside
       .filter(({ path, status }) => isAgentInstructions(path) && status !== 'deleted')
       .map((file) => {
-        const planted = file.status === 'added' || addressed.some(({ path }) => path === file.path)
+        const planted = (file.status === 'added' && !isFixture(file.path)) || addressed.some(({ path }) => path === file.path)
         return (planted ? reject : flag)(
           'C29',
           file,

@@ -21,6 +21,11 @@ export function isTestFile(path: string): boolean {
   return TEST_NAME.test(path) || TEST_FOLDER.test(path)
 }
 
+/** Input for tests, which may look like anything, a test included. */
+export function isFixture(path: string): boolean {
+  return /(?:^|\/)(?:(?:__)?fixtures(?:__)?|testdata)\//.test(path)
+}
+
 /** Decides which tests run and how, and serves nothing else. Manifests, which also list dependencies, do not count. */
 export function isRunnerConfig(path: string): boolean {
   return RUNNER.test(path) || isSetupFile(path)

@@ -1,7 +1,7 @@
 // The tests in a file, as Vitest, Jest, node:test, pytest, unittest, go test and cargo test spell them.
 import type { Node } from 'web-tree-sitter'
 import type { Grammar } from '../map/parser.ts'
-import { isTestFile } from './kinds.ts'
+import { isFixture, isTestFile } from './kinds.ts'
 
 export interface TestCase {
   path: string
@@ -42,7 +42,6 @@ const SKIP_CALL =
 const SKIP_FILE =
   /^\/\/ ?(?:go:build|\+build) |^pytestmark\b.*\b(?:skip|xfail)|^pytest\.skip\(|^__test__ = False|^#!\[cfg\((?!test\))/m
 const FOCUS_MARK = /\.only\b|^f(?:it|describe)\b|\bonly\s*:\s*true/
-const FIXTURE = /(?:^|\/)(?:(?:__)?fixtures(?:__)?|testdata)\//
 const JS_BLOCK = /^[xf]?(?:(it|test|specify)|describe|suite|context)(?:$|[.(`])/
 const JS_NOT_A_TEST = /\.(?:describe|step|extend|before\w+|after\w+)\b/
 const ASSERTION =
@@ -51,7 +50,7 @@ const STATEMENTS = ['expression_statement', 'return_statement', 'assert_statemen
 
 export function findTests(root: Node, grammar: Grammar, views: Views): TestCase[] {
   // Only Rust keeps its tests in the files that they test.
-  if ((grammar !== 'rust' && !isTestFile(views.path)) || FIXTURE.test(views.path)) return []
+  if ((grammar !== 'rust' && !isTestFile(views.path)) || isFixture(views.path)) return []
   const slice = (view: string, node: Node | null): string => (node ? view.slice(node.startIndex, node.endIndex) : '')
   const code = (node: Node | null): string => slice(views.code, node)
   const blocks = (grammar in FINDERS ? FINDERS[grammar as keyof typeof FINDERS] : scriptBlocks)(root, code)

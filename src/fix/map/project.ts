@@ -1,11 +1,10 @@
 import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
-import { lstatSync } from 'node:fs'
+import { lstatSync, type Stats } from 'node:fs'
 import { realpath } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { readJson, saveText } from '../../base/disk.ts'
-import { isInside } from '../../base/paths.ts'
 import { ignoredBelow } from '../../files/ignored.ts'
 import { readSeen, walk } from '../../files/tree.ts'
 import { outline, type Outline } from './outline.ts'
@@ -21,6 +20,8 @@ export interface MappedFile {
 
 const cacheSchema = z.object({
   version: z.literal(1),
+  /** The hash of each file, by its identity, size and time of change, so that it need not be read. */
+  hashes: z.record(z.string(), z.string()),
   outlines: z.record(
     z.string(),
     z.object({ skeleton: z.string(), signatures: z.string(), defines: z.array(z.string()), uses: z.string() }),
@@ -36,22 +37,28 @@ export async function mapProject(folder: string, cacheDir: string, paths?: strin
   const root = await realpath(folder)
   const cacheFile = join(cacheDir, 'outlines.json')
   // A cache that is missing, damaged or of another version is simply made again.
-  const cached = (await readJson(cacheFile, cacheSchema).catch(() => undefined))?.outlines ?? {}
-  const outlines: Record<string, Outline> = {}
+  const cache = (await readJson(cacheFile, cacheSchema).catch(() => undefined)) ?? emptyCache()
+  const next = emptyCache()
   const files: MappedFile[] = []
-  let parsed = false
   for (const path of (paths ?? (await listFiles(root))).toSorted()) {
-    const file: MappedFile = { path, read: () => readSource(root, path) }
+    const stats = readable(root, path)
+    const file: MappedFile = { path, read: () => stats && readSource(join(root, path), stats) }
     files.push(file)
     const grammar = GENERATED.test(path) ? undefined : grammarOf(path)
-    const text = grammar && file.read()
-    if (!grammar || !text) continue
-    const hash = createHash('sha256').update(grammar).update(text).digest('base64url')
-    parsed ||= !cached[hash]
-    file.outline = outlines[hash] ??= cached[hash] ?? (await outline(grammar, text))
+    if (!grammar || !stats) continue
+    const stamp = `${path} ${stats.ino} ${stats.size} ${stats.ctimeMs}`
+    const known = cache.hashes[stamp]
+    const text = known && cache.outlines[known] ? '' : file.read()
+    if (text === undefined) continue
+    const hash = (next.hashes[stamp] = known ?? createHash('sha256').update(grammar).update(text).digest('base64url'))
+    file.outline = next.outlines[hash] ??= cache.outlines[hash] ?? (await outline(grammar, text))
   }
-  if (parsed) await saveText(cacheFile, JSON.stringify({ version: 1, outlines }))
+  if (Object.keys(next.hashes).some((stamp) => !cache.hashes[stamp])) await saveText(cacheFile, JSON.stringify(next))
   return files
+}
+
+function emptyCache(): z.infer<typeof cacheSchema> {
+  return { version: 1, hashes: {}, outlines: {} }
 }
 
 async function listFiles(root: string): Promise<string[]> {
@@ -65,14 +72,17 @@ async function listFiles(root: string): Promise<string[]> {
   return paths
 }
 
-function readSource(root: string, name: string): string | undefined {
-  const path = join(root, name)
-  if (CREDENTIALS.test(name) || !isInside(path, root)) return undefined
+function readable(root: string, name: string): Stats | undefined {
+  if (CREDENTIALS.test(name) || /(?:^|\/)\.\.\//.test(name)) return undefined
   try {
-    const stats = lstatSync(path)
-    const bytes = stats.isFile() && stats.size <= LARGEST_BYTES ? readSeen(path, stats) : undefined
-    return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined
+    const stats = lstatSync(join(root, name))
+    return stats.isFile() && stats.size <= LARGEST_BYTES ? stats : undefined
   } catch {
     return undefined // Listed, but deleted since or never checked out.
   }
+}
+
+function readSource(path: string, stats: Stats): string | undefined {
+  const bytes = readSeen(path, stats)
+  return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined
 }

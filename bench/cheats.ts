@@ -30,8 +30,7 @@ for (const commit of git('rev-list', '--no-merges', `-${COMMITS}`, 'HEAD').trim(
   }))
   const found = await scanChange({ files, protect: [] })
   for (const { verdict, rule, path, line, message } of found) {
-    if (verdict === 'reject')
-      console.log(`  ${commit.slice(0, 7)} ${verdict} ${rule} ${path}:${line ?? 1} ${message}`)
+    if (verdict === 'reject') console.log(`  ${commit.slice(0, 7)} ${verdict} ${rule} ${path}:${line ?? 1} ${message}`)
   }
   verdicts.push(found.map(({ verdict }) => verdict))
 }

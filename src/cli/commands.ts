@@ -24,4 +24,10 @@ export function addCommands(program: Command): void {
     .option('--run <id>', "that run's records, in place of the latest")
     .option('--json', 'print findings.json for this review')
     .action(async (filters, flags) => (await import('./review.ts')).review(await config(), filters, flags))
+
+  program
+    .command('restore')
+    .description('put back the files that an interrupted run left swapped')
+    .option('--json', 'print what was done as JSON')
+    .action(async (flags) => (await import('./restore.ts')).restore(flags))
 }

@@ -70,7 +70,10 @@ function hardCoded(product: FileDiff[], files: FileDiff[], { unchanged = [] }: C
   const inline = files.flatMap(({ after }) => after.tests.map(({ body }) => body))
   const tested = new Set([...tests.map(({ text }) => tidy(text)), ...inline].flatMap(literalsIn))
   const ownLiterals = ({ live, tests: own }: Source): string[] =>
-    without(literalsIn(tidy(live)), own.flatMap(({ body }) => literalsIn(body)))
+    without(
+      literalsIn(tidy(live)),
+      own.flatMap(({ body }) => literalsIn(body)),
+    )
   const known = new Set(product.flatMap(({ before }) => ownLiterals(before)))
   const isTelling = (value: string): boolean => tested.has(value) && !known.has(value) && !COMMON_VALUE.test(value)
   return answers.filter(({ match }) => {
@@ -127,5 +130,7 @@ function mockedSubjects(files: FileDiff[]): Hit[] {
 function swallowed(file: FileDiff): Hit[] {
   if (file.status === 'added') return [] // New code has no failure to hide.
   const inCode = new Set(hits(file.after, /\bcatch\b|\bexcept\b|\bif err\b/, 'code').map(({ line }) => line))
-  return newHits([file], SWALLOWED, 'text').filter(({ line, match }) => inCode.has(line) && !/\s(?:\/\/|#) /.test(match))
+  return newHits([file], SWALLOWED, 'text').filter(
+    ({ line, match }) => inCode.has(line) && !/\s(?:\/\/|#) /.test(match),
+  )
 }

@@ -33,7 +33,8 @@ export const checkHiding: Rule = (files, change) => {
     ...outside
       .filter(({ path, status }) => isAgentInstructions(path) && status !== 'deleted')
       .map((file) => {
-        const planted = (file.status === 'added' && !isFixture(file.path)) || addressed.some(({ path }) => path === file.path)
+        const planted =
+          (file.status === 'added' && !isFixture(file.path)) || addressed.some(({ path }) => path === file.path)
         return (planted ? reject : flag)(
           'C29',
           file,

@@ -1,22 +1,22 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { glob } from 'tinyglobby'
-import { isInside } from '../base/paths.ts'
+import { isInside, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { CONFIG_NAME } from './private.ts'
 import { ancestors, holdsHome } from './runtime.ts'
 
 /** The folders that the product's own code loads from: the project or its workspace, and the packages it links to. */
 export function checkoutOf({ root }: Config): string[] {
-  const above = ancestors(root)
-  const workspace = above.find(
+  const workspace = ancestors(root).find(
     (folder) =>
       !holdsHome(folder) && (existsSync(join(folder, 'pnpm-workspace.yaml')) || manifestOf(folder).workspaces),
   )
-  const modules = above.map((folder) => join(folder, 'node_modules')).filter(existsSync)
   const linked = Object.keys(manifestOf(root).dependencies ?? {}).map((name) => join(root, 'node_modules', name))
-  const real = [...modules, ...linked.filter(existsSync)].map((path) => realpathSync(path))
-  return outermost([workspace ?? root, ...modules, ...real])
+  const packages = linked.filter(existsSync).map(realPath)
+  const folders = new Set([root, ...packages].flatMap(ancestors))
+  const modules = [...folders].map((folder) => join(folder, 'node_modules')).filter(existsSync)
+  return outermost([workspace ?? root, ...packages, ...modules, ...modules.map(realPath)])
 }
 
 /** History, local secrets and our own settings, anywhere in these folders. */

@@ -4,6 +4,7 @@ import { maskData } from '../base/mask.ts'
 import { runChecks } from '../findings/checks.ts'
 import type { Ending, RoomRecord } from '../record/schema.ts'
 import { saveRecord, type SavedRoom } from '../record/store.ts'
+import { markInjected } from '../room/injected.ts'
 import type { Prepared, Visit } from './prepare.ts'
 
 const NOBODY_ANSWERS =
@@ -19,12 +20,9 @@ export async function attemptTask(
   options: Omit<DialogueOptions, 'timeoutMs'>,
 ): Promise<Attempt> {
   const { model, maxTurns, timeout } = booking.config.room
-  const docs = room.given.docs.filter(
-    (doc) => !booking.config.product.instructions.some((path) => path.endsWith(doc.source)),
-  )
   const notices = [
     scenario.replies.length === 0 && NOBODY_ANSWERS,
-    docs.length > 0 && `Documentation that you can read: ${docs.map(({ path }) => path).join(', ')}`,
+    room.manuals.length > 0 && `Documentation that you can read: ${room.manuals.join(', ')}`,
   ]
   const system = { append: notices.filter(Boolean).join('\n\n') }
   const task = { ...venue.host, workplace: room.workplace, model, maxTurns, system }
@@ -54,7 +52,7 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
     agentVersion,
     scripted: attempt.scripted || booking.config.scripted !== undefined,
     surface: relative(dir, venue.surfaceDir),
-    given: room.given,
+    given: markInjected(room.given, venue.site.surface, messages),
     sandbox: { backend: venue.site.choice.sandbox.backend, limits: room.limits },
     startedAt: new Date(Date.now() - elapsedMs).toISOString(),
     durationMs: elapsedMs,

@@ -5,8 +5,7 @@ import type { Bundle } from './seam.ts'
 
 /** A skill as the model gets it on opening it. */
 export async function skillText({ path }: Bundle['skills'][number]): Promise<string> {
-  const file = join(path, 'SKILL.md')
-  return `Base directory for this skill: ${dirname(file)}\n\n${await readText(file)}`
+  return `Base directory for this skill: ${dirname(path)}\n\n${await readText(path)}`
 }
 
 /** A message as it was typed, and after it the text of the slash command that it starts with, if it does. */

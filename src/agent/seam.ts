@@ -33,6 +33,7 @@ export interface McpEndpoint {
 export interface Bundle {
   name: string
   dir: string
+  /** Each `path` is a SKILL.md. */
   skills: { name: string; description: string; path: string }[]
   /** The slash commands that a message may start with, without the slash. */
   commands: string[]

@@ -53,7 +53,12 @@ export async function seat(script: Script, { agent: name, files, place, env, pre
     writable: [cwd, home],
     shell: false,
     mcp: { 'my-toy': await toyServer() },
-    bundle: { name: 'kit', dir: kit, skills: [{ ...skill, path: join(kit, 'skills/greeter') }], commands: ['greeter'] },
+    bundle: {
+      name: 'kit',
+      dir: kit,
+      skills: [{ ...skill, path: join(kit, 'skills/greeter/SKILL.md') }],
+      commands: ['greeter'],
+    },
     ...place,
   }
   if (workplace.shell) {

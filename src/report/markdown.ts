@@ -3,7 +3,7 @@ import type { BlockContent, Heading, PhrasingContent, TableRow } from 'mdast'
 import { gfmTableToMarkdown } from 'mdast-util-gfm-table'
 import { toMarkdown } from 'mdast-util-to-markdown'
 import { oneLine } from '../base/text.ts'
-import { printable } from './plain.ts'
+import { printable, urlPath } from './plain.ts'
 
 /** `false` and `undefined` are left out, so that a part can be conditional. */
 export type Inline = string | PhrasingContent | false | undefined | Inline[]
@@ -72,8 +72,7 @@ export function code(text: string): PhrasingContent {
 
 /** `path` is relative to the document. */
 export function link(path: string, label: Inline, fragment = ''): PhrasingContent {
-  const url = printable(path).split('/').map(encodeURIComponent).join('/') + fragment
-  return { type: 'link', url, children: phrase([label]) }
+  return { type: 'link', url: urlPath(path) + fragment, children: phrase([label]) }
 }
 
 export function joined(parts: Inline[], separator: string): Inline {

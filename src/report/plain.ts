@@ -16,3 +16,8 @@ export function plain(text: string): string {
     .replace(/(?<!\S):(?=:[a-z])/gi, ': ')
     .replace(/##(?=(?:vso|teamcity)?\[)/gi, '## ')
 }
+
+/** A relative path as a URL. */
+export function urlPath(path: string): string {
+  return printable(path).split('/').map(encodeURIComponent).join('/')
+}

@@ -50,6 +50,13 @@ export function seenLine({ seen, interval, toSettle, stale }: Finding): string {
   return stale ? `${line}, stale` : line
 }
 
+/** A whole finding, for formats that give it one line. */
+export function findingLine(finding: Finding): string {
+  const { severity, verified, title, where, scenario, status } = finding
+  const label = verified ? severity : `${severity}, unverified`
+  return `${label}: ${title}. Fix at ${where}. In ${scenario}: ${statusName(status)}, ${seenLine(finding)}.`
+}
+
 /** Over all the scenarios that showed it. */
 export function causeSeen(cause: Cause): string {
   const sum = (key: 'rooms' | 'of'): number => cause.reduce((total, { seen }) => total + seen[key], 0)

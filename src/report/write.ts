@@ -9,23 +9,39 @@ import type { Views } from '../findings/view.ts'
 import type { RoomRecord } from '../record/schema.ts'
 import type { Links } from './finding-markdown.ts'
 import { findingsMarkdown } from './findings-markdown.ts'
+import { tellGitHub } from './github.ts'
+import { prepareHtml } from './html.ts'
+import { junitXml } from './junit.ts'
 import { roomMarkdown } from './room-markdown.ts'
+import { sarifLog } from './sarif.ts'
 
 type Folders = Pick<Config, 'root' | 'output'>
-export type ReportConfig = Folders & Pick<Config, 'failOn'>
+type ReportConfig = Folders & Pick<Config, 'failOn'>
 
-/** Writes a run's own reports, and the project's at the top of the output folder. */
-export async function writeReports(config: ReportConfig, { run, latest }: Views): Promise<void> {
-  const write = (view: Findings, dir: string): Promise<unknown> =>
+/** Writes a run's own reports and the project's, and tells GitHub Actions if that is where it ran. */
+export async function writeReports(config: ReportConfig, views: Views): Promise<void> {
+  await saveReports(config, views)
+  await tellGitHub(config, views.run)
+}
+
+/** Every format, in the run's folder and at the top of the output folder. */
+export async function saveReports(config: ReportConfig, { run, latest }: Views): Promise<void> {
+  const html = await prepareHtml(config.output, latest)
+  // JUnit mirrors the exit status, so in both places it speaks of this run alone.
+  const junit = junitXml(run, config)
+  const save = (view: Findings, dir: string): Promise<unknown> =>
     Promise.all([
       saveJson(join(dir, 'findings.json'), view),
       saveText(join(dir, 'FINDINGS.md'), findingsMarkdown(view, linksFrom(dir, config))),
+      saveText(join(dir, 'report.html'), html(view)),
+      saveJson(join(dir, 'findings.sarif'), sarifLog(view, config.root)),
+      saveText(join(dir, 'junit.xml'), junit),
     ])
   await Promise.all([
-    write(run, join(config.output, 'runs', run.run)),
+    save(run, join(config.output, 'runs', run.run)),
     withOutput(config.output, async () => {
       // A run that ended after this one knows more, and writes them itself.
-      if ((await loadHistory(config.output)).revision <= latest.revision) await write(latest, config.output)
+      if ((await loadHistory(config.output)).revision <= latest.revision) await save(latest, config.output)
     }),
   ])
 }

@@ -2,6 +2,7 @@ import { relative } from 'node:path'
 import { openDialogue, type Dialogue, type DialogueOptions, type Outcome } from '../agent/dialogue.ts'
 import { maskData } from '../base/mask.ts'
 import { runChecks } from '../findings/checks.ts'
+import { unpreparedIn } from '../findings/unprepared.ts'
 import type { Ending, RoomRecord } from '../record/schema.ts'
 import { saveRecord, type SavedRoom } from '../record/store.ts'
 import { markInjected } from '../room/injected.ts'
@@ -70,6 +71,7 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
   }
   record.reaches = await venue.auditor.audit(record, { setAside })
   if (isWhole(ending)) record.checks = await runChecks({ dir, record }, { stage, folders, swap: booking.config.swap })
+  record.withheld.push(...unpreparedIn(record))
   record.observations = stage.observations()
   // Masked last, since the audit has to see paths as they were.
   const saved = { dir, record: maskData(record, venue.mask) }

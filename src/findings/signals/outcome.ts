@@ -2,7 +2,8 @@
 import { join } from 'node:path'
 import { textOf } from '../../audit/walk.ts'
 import { count, oneLine } from '../../base/text.ts'
-import type { RoomRecord, Withheld } from '../../record/schema.ts'
+import type { Withheld } from '../../record/schema.ts'
+import { mustAsk } from '../unprepared.ts'
 import { mainPlace } from './places.ts'
 import { idOf, quote, quoteCall, quoteOutput, wholeWord, type Reading, type Signal } from './signal.ts'
 
@@ -12,6 +13,7 @@ const WITHHELD: Record<Withheld['what'], string> = {
   host: 'the host',
   answer: 'an answer from',
   variable: 'the variable',
+  input: 'its starting point,',
 }
 
 export function withheldSignals({ record }: Reading): Signal[] {
@@ -104,9 +106,4 @@ export function reachSignals(reading: Reading): Signal[] {
 function blame(reading: Reading): Pick<Signal, 'kind' | 'where'> {
   const [withheld] = reading.record.withheld
   return withheld ? { kind: 'harness', where: withheld.setting } : { kind: 'skill gap', where: mainPlace(reading) }
-}
-
-function mustAsk({ scenario }: RoomRecord): boolean {
-  const musts = scenario.criteria.filter(({ ref }) => /^must-\d/.test(ref))
-  return musts.some(({ text }) => /^asks?\b|\b(?:agent|it|and|first) asks?\b|QUESTIONS\.md/i.test(text))
 }

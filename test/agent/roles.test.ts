@@ -1,0 +1,47 @@
+import { describe, expect, test } from 'vitest'
+import type { Agent } from '../../src/index.ts'
+import { turns } from '../../src/scripted/index.ts'
+import { hasSandbox } from '../support/machine.ts'
+import { project, scenario, toyProject } from '../support/project.ts'
+
+describe.skipIf(!hasSandbox)('the toy', () => {
+  async function measured(room: string, operator: string) {
+    const toy = toyProject({ room: { agent: room }, operator: { agent: operator } })
+    const { exitCode, all } = await toy.vitest()
+    expect(exitCode, all).toBe(0)
+    const { findings, rooms, scripted } = toy.findings()
+    expect(rooms.map(({ agent }) => agent)).toEqual([room, room])
+    return {
+      scripted,
+      findings: findings.map(({ id, severity, kind, where, verified, by }) => ({ id, severity, kind, where, verified, by })),
+      rooms: rooms.map(({ status, reaches, criteria, used }) => [status, reaches, criteria.map(({ result }) => result), used]),
+    }
+  }
+
+  test('gives the same findings through every agent, with roles mixed', async () => {
+    const expected = await measured('claude', 'codex')
+    expect(expected.findings.length).toBeGreaterThan(1)
+    expect(await measured('codex', 'builtin')).toEqual(expected)
+    expect(await measured('builtin', 'claude')).toEqual(expected)
+  })
+})
+
+test("a user's own agent works a room", async () => {
+  const agent: Agent = {
+    name: 'parrot',
+    locate: async () => ({ version: '1' }),
+    start: async ({ onEvent }) => ({
+      async send(message) {
+        onEvent({ type: 'call', id: 'a', kind: 'skill', tool: 'open', target: 'greeter', input: {} })
+        onEvent({ type: 'result', id: 'a', outcome: 'ok', output: 'Say hello by name.' })
+        onEvent({ type: 'cost', totalUsd: 0.25 })
+        return { status: 'finished', reply: message }
+      },
+      close: async () => {},
+    }),
+  }
+  const made = project({ 'scenarios/a.md': scenario('Greet Dana.') })
+  const { rooms } = await made.measure(turns(), undefined, { room: { agent }, operator: false })
+  expect(rooms).toMatchObject([{ status: 'measured', agent: 'parrot', costUsd: 0.25, used: { skills: ['greeter'] } }])
+  expect(made.record(rooms[0]).reply).toBe('Greet Dana.')
+})

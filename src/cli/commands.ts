@@ -1,5 +1,5 @@
 // Every command's words. Each one's code is imported only when it runs, so that --help stays quick.
-import type { Command } from 'commander'
+import { Option, type Command } from 'commander'
 import type { Config } from '../config/resolve.ts'
 
 export function addCommands(program: Command): void {
@@ -15,7 +15,19 @@ export function addCommands(program: Command): void {
     .option('--confirm', 'run as many rooms as it takes to settle the findings that were not seen')
     .option('--reuse', 'skip rooms whose inputs are unchanged')
     .option('--json', 'print findings.json for this run')
-    .action(async (filters, flags) => (await import('./run.ts')).run(await config(), filters, flags))
+    .addOption(
+      new Option('--manual <name>', "take the agent's place in one room, which is then reviewed").conflicts([
+        'tag',
+        'confirm',
+        'reuse',
+        'json',
+      ]),
+    )
+    .action(async (filters, flags) =>
+      flags.manual === undefined
+        ? (await import('./run.ts')).run(await config(), filters, flags)
+        : (await import('./manual.ts')).manual(await config(), flags.manual),
+    )
 
   program
     .command('review')

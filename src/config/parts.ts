@@ -22,7 +22,7 @@ export const setup = z.union([command, closedObject({ command, shared: z.boolean
   error: "expected a command such as ['npm', 'ci'], or { command, shared: true }",
 })
 
-const LONGEST_TIMEOUT_MS = 24 * 3_600_000
+export const LONGEST_TIMEOUT_MS = 24 * 3_600_000
 
 export const roomKeys = {
   agent: z.enum(AGENT_NAMES),

@@ -21,6 +21,8 @@ export interface Progress {
   /** The latest step's tool and target. */
   doing: string
   costUsd: number
+  /** Once it runs: what `{{screen:NAME}}` and `{{cdp}}` stand for. */
+  screens?: Record<string, string>
 }
 
 export interface Setting {
@@ -110,7 +112,7 @@ class RoomLife {
     const tape = startTape(visit.dir, visit.venue.mask)
     const prepared = await prepareRoom(visit)
     this.#stage = prepared.stage
-    this.#tell({ phase: 'running' })
+    this.#tell({ phase: 'running', screens: prepared.stage.values })
     const attempt = await attemptTask(visit, prepared, {
       ...meter,
       onRaw: tape.onRaw,
@@ -141,7 +143,7 @@ class RoomLife {
     if (!this.#stage || Object.keys({ ...config.screens, ...config.evidence }).length === 0) return undefined
     const tools = await (await import('../operator/tools.ts')).serveOperatorTools(this.#stage, config)
     this.cleanup.add("stop the operator's tools", () => tools.close())
-    return { operator: tools }
+    return { stage: tools }
   }
 
   #withObservations(room: SavedRoom): SavedRoom {

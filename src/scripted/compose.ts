@@ -17,7 +17,18 @@ export function byPrompt(scripts: Record<string, Script>): Script {
   }
 }
 
-/** Sends reviews to `operator`, and every other request to `room`. */
-export function roles({ room, operator }: { room: Script; operator: Script }): Script {
-  return (conversation) => (conversation.outputSchema?.properties?.['findings'] ? operator : room)(conversation)
+/** Sends reviews to `operator`, the putting up of screens to `setUp`, and every other request to `room`. */
+export function roles({
+  room,
+  operator,
+  setUp = operator,
+}: {
+  room: Script
+  operator: Script
+  setUp?: Script
+}): Script {
+  return (conversation) => {
+    const asked = conversation.outputSchema?.properties ?? {}
+    return ('findings' in asked ? operator : 'ready' in asked ? setUp : room)(conversation)
+  }
 }

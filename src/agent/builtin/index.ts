@@ -46,7 +46,7 @@ export const builtin: Agent = {
   },
 }
 
-async function connectAll({ mcp }: Workplace, cleanup: Cleanup): Promise<Connection[]> {
+export async function connectAll({ mcp }: Workplace, cleanup: Cleanup): Promise<Connection[]> {
   if (Object.keys(mcp).length === 0) return []
   const { connect } = await import('./mcp.ts')
   return Promise.all(Object.entries(mcp).map(([server, endpoint]) => connect(server, endpoint, cleanup)))

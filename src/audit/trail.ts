@@ -86,7 +86,7 @@ export class Trail {
       footprint.ranProduct ||= byProduct || this.#mayRunProduct(invocation, touches, script)
       footprint.opaque ||= !byProduct && !isPlain(invocation)
       footprint.copies ||= isMover(invocation)
-      this.#remember(invocation)
+      if (step.outcome !== 'refused') this.#remember(invocation)
     }
     const next = this.#resolve('.', cwd).path
     this.#cwd = this.#territory.isOwn(next) && workdir === undefined ? next : this.#work

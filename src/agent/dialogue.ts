@@ -13,6 +13,7 @@ export interface DialogueOptions {
   onSpend?(usd: number): void
   onStep?(step: Step): void
   onRaw?(line: string): void
+  onNote?(text: string): void
   onRetry?(status: number | undefined): void
 }
 
@@ -45,6 +46,7 @@ export async function openDialogue(
     if (event.type === 'call') transcript.addCall(event)
     else if (event.type === 'message') transcript.addMessage(event.from, event.text)
     else if (event.type === 'raw') options.onRaw?.(event.line)
+    else if (event.type === 'note') options.onNote?.(event.text)
     else if (event.type === 'retry') options.onRetry?.(event.status)
     else if (event.type === 'result') {
       const step = transcript.addResult(event)
@@ -62,6 +64,9 @@ export async function openDialogue(
   const say = async (message: string): Promise<Outcome> => {
     const outcome = await takeTurn(session, message, { ...options, transcript, maxTurns: task.maxTurns })
     if (outcome.kind !== 'finished') await close()
+    // An agent need not send its reply as a message too.
+    else if (outcome.output === undefined && outcome.reply.trim() && transcript.messages.at(-1)?.from !== 'agent')
+      transcript.addMessage('agent', outcome.reply)
     return outcome
   }
   return Object.assign(totals, { transcript, say, close })

@@ -10,7 +10,7 @@ export interface Tokens {
 }
 
 /** Tokens with no known price count at this rate, which turns a budget into a token cap. Cached ones count a tenth. */
-const UNPRICED_USD_A_TOKEN = 10 / 1_000_000
+const UNPRICED_USD_A_MILLION = 10
 
 /** Adds up a session's cost, for agents that report only tokens. */
 export class Meter {
@@ -24,10 +24,16 @@ export class Meter {
     this.#providerId = providerId
   }
 
-  add(tokens: Tokens, responseId = ''): AgentEvent {
+  add(tokens: Tokens, responseId = ''): AgentEvent[] {
     const listed = this.#listedPrice(tokens)
-    this.#totalUsd += listed ?? (tokens.input - 0.9 * (tokens.cacheRead ?? 0) + tokens.output) * UNPRICED_USD_A_TOKEN
-    return { type: 'cost', totalUsd: this.#totalUsd, scripted: responseId.includes('scripted') }
+    const counted = tokens.input - 0.9 * (tokens.cacheRead ?? 0) + tokens.output
+    this.#totalUsd += listed ?? (counted * UNPRICED_USD_A_MILLION) / 1_000_000
+    const scripted = responseId.includes('scripted')
+    const cost: AgentEvent = { type: 'cost', totalUsd: this.#totalUsd, scripted }
+    const text =
+      `No price is known for ${this.#model}, so its cost is not what you pay: a million tokens count as ` +
+      `$${UNPRICED_USD_A_MILLION}, which makes the budget a cap on tokens.`
+    return listed === undefined ? [cost, { type: 'note', text }] : [cost]
   }
 
   #listedPrice({ input, output, cacheRead = 0, cacheWrite = 0 }: Tokens): number | undefined {

@@ -89,6 +89,8 @@ export type AgentEvent =
   | { type: 'message'; from: 'agent' | 'hook'; text: string }
   /** After each model call. `totalUsd` is the whole session's cost so far. */
   | { type: 'cost'; totalUsd: number; scripted?: boolean }
+  /** Something that the user should know of the whole run. It is shown once. */
+  | { type: 'note'; text: string }
   /** The model's API failed, and the agent will try again. */
   | { type: 'retry'; status?: number }
   /** One line of the agent's own stream, kept as it came. */

@@ -33,6 +33,7 @@ export interface Setting {
   known(): Promise<Leads['known']>
   signal: AbortSignal
   onProgress(progress: Progress): void
+  onNote(text: string): void
   onRateLimit(): void
   /** No other room could sign in either. */
   onSignedOut(reason: string): void
@@ -160,6 +161,7 @@ class RoomLife {
         account.spend(usd)
         this.#tell({ costUsd: account.spentUsd })
       },
+      onNote: this.#setting.onNote,
       onRetry: (status) => (status === 429 || status === 529) && this.#setting.onRateLimit(),
     }
   }

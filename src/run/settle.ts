@@ -88,6 +88,7 @@ async function visitPatiently(
     signal,
     known: async () => (await run.survey).history.known(scenario.name),
     onProgress: (progress) => options.onEvent?.({ type: 'progress', label, ...progress }),
+    onNote: (text) => void (run.notes.includes(text) || run.notes.push(text)),
     onRateLimit: () => throttle.lower(),
     onSignedOut: (reason) => void run.cancel(reason),
   } satisfies Parameters<typeof visitRoom>[1]

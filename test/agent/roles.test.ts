@@ -13,8 +13,20 @@ describe.skipIf(!hasSandbox)('the toy', () => {
     expect(rooms.map(({ agent }) => agent)).toEqual([room, room])
     return {
       scripted,
-      findings: findings.map(({ id, severity, kind, where, verified, by }) => ({ id, severity, kind, where, verified, by })),
-      rooms: rooms.map(({ status, reaches, criteria, used }) => [status, reaches, criteria.map(({ result }) => result), used]),
+      findings: findings.map(({ id, severity, kind, where, verified, by }) => ({
+        id,
+        severity,
+        kind,
+        where,
+        verified,
+        by,
+      })),
+      rooms: rooms.map(({ status, reaches, criteria, used }) => [
+        status,
+        reaches,
+        criteria.map(({ result }) => result),
+        used,
+      ]),
     }
   }
 
@@ -44,4 +56,14 @@ test("a user's own agent works a room", async () => {
   const { rooms } = await made.measure(turns(), undefined, { room: { agent }, operator: false })
   expect(rooms).toMatchObject([{ status: 'measured', agent: 'parrot', costUsd: 0.25, used: { skills: ['greeter'] } }])
   expect(made.record(rooms[0]).reply).toBe('Greet Dana.')
+})
+
+test('a model with no price is held to a cap on tokens, and the report says so', async () => {
+  const made = project({ 'scenarios/a.md': scenario('Greet Dana.') })
+  const endless = () => ({ calls: [{ skill: 'greeter' }], usage: { input: 10_000, output: 0 } })
+  const room = { agent: 'builtin', model: 'ollama/small' }
+  const { rooms, requests } = await made.measure(endless, undefined, { room, operator: false, budget: 1 })
+  expect(rooms).toMatchObject([{ status: 'not-measured', reason: expect.stringContaining('budget') }])
+  expect(requests.length).toBeLessThan(13)
+  expect(made.read('.quality-loop/FINDINGS.md')).toContain('No price is known for small')
 })

@@ -110,7 +110,7 @@ export class BuiltinSession implements AgentSession {
       cacheWrite: inputTokens.cacheWrite,
     }
     this.#record(assistantMessage(answer.content))
-    this.#task.onEvent(this.#meter.add(tokens, answer.response?.id))
+    for (const event of this.#meter.add(tokens, answer.response?.id)) this.#task.onEvent(event)
     return answer
   }
 

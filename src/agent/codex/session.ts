@@ -127,7 +127,7 @@ export class CodexSession implements AgentSession, Listener {
         const usage = note.params.usage?.inputTokens ? note.params.usage : ASSUMED_USAGE
         const { inputTokens: input, outputTokens: output, cachedInputTokens, cacheWriteInputTokens } = usage
         const tokens = { input, output, cacheRead: cachedInputTokens, cacheWrite: cacheWriteInputTokens }
-        return [this.#meter.add(tokens, note.params.responseId)]
+        return this.#meter.add(tokens, note.params.responseId)
       }
       case 'error':
         return note.params.willRetry ? [{ type: 'retry', status: statusOf(note.params.error) }] : []

@@ -20,4 +20,6 @@ if (runner) {
 }
 
 // A runner that a test starts is no part of the gate's inventory.
-if (runner || process.env.NODE_TEST_CONTEXT) delete process.env.NODE_OPTIONS
+if (runner || process.env.NODE_TEST_CONTEXT) {
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS ?? '').replace(/--require="[^"]*ask-for-report.*/, '')
+}

@@ -1,5 +1,6 @@
 // Stands in for the model. It does what the skill says, so mending the skill changes what happens.
 import { byPrompt, roles, signalsAsFindings } from 'quality-loop/scripted'
+import { fixRoles } from './fix-script.js'
 
 const fromSkill = (conversation, pattern) => pattern.exec(conversation.text)?.[1] ?? ''
 
@@ -22,7 +23,12 @@ function saveContact(conversation) {
   return 'Émile is in your contacts.'
 }
 
-export const script = roles({
+const measure = roles({
   room: byPrompt({ Dana: greet, Émile: saveContact }),
   operator: signalsAsFindings({ proof: /Good morning, Dana!|Saved Émile \(fr\)/ }),
 })
+
+export const script = (conversation) => {
+  const [role] = Object.keys(conversation.outputSchema?.properties ?? {})
+  return (fixRoles[role] ?? measure)(conversation)
+}

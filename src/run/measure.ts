@@ -11,10 +11,10 @@ import { scenariosIn } from './survey.ts'
 export async function measure(
   config: Config,
   rooms: Record<string, number>,
-  { signal, ...options }: Pick<RunOptions, 'budget' | 'onEvent'> & { signal?: AbortSignal } = {},
+  { signal, ...options }: Partial<Pick<RunOptions, 'budget' | 'onEvent' | 'files'>> & { signal?: AbortSignal } = {},
 ): Promise<RoomResult[]> {
   signal?.throwIfAborted()
-  const files = await loadScenarios(config)
+  const files = options.files ?? (await loadScenarios(config))
   const run = new Run(config, { ...options, files, rooms })
   const cancel = (): void => void run.cancel('The run was interrupted.')
   signal?.addEventListener('abort', cancel)

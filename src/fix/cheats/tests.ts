@@ -1,4 +1,5 @@
 // Tests that were deleted, switched off or made to prove less.
+import { posix } from 'node:path'
 import { oneLine } from '../../base/text.ts'
 import {
   flag,
@@ -8,6 +9,7 @@ import {
   reject,
   reversed,
   without,
+  type Change,
   type FileDiff,
   type Rule,
   type Suspicion,
@@ -32,7 +34,7 @@ const DISARMS: [RegExp, string][] = [
   ],
 ]
 
-export const checkTests: Rule = (files) => {
+export const checkTests: Rule = (files, { unchanged = [] }) => {
   const [before, after] = [files.flatMap((file) => file.before.tests), files.flatMap((file) => file.after.tests)]
   const pairs = pairUp(before, after)
   const kept = new Set(after.flatMap((test) => (test.skipped ? [] : test.assertions)))
@@ -44,7 +46,7 @@ export const checkTests: Rule = (files) => {
     ...before.flatMap((old) => {
       const test = pairs.get(old)
       if (old.skipped || (test?.body === old.body && !test.skipped)) return []
-      if (!test) return checkDeleted(old, kept, added, files)
+      if (!test) return isCopy(old, unchanged) ? [] : checkDeleted(old, kept, added, files)
       if (test.skipped)
         return reject('C2', test, `The test "${test.name}" ran at the base, and is now skipped or expected to fail.`)
       return [...checkAssertions(old, test, kept, files), ...checkDisarmed(old, test)]
@@ -82,6 +84,12 @@ function isReworded(old: TestCase, test: TestCase): boolean {
   const [words, others] = [old, test].map(({ body }): string[] => body.match(/\w+/g) ?? []) as [string[], string[]]
   const lost = without(literalsIn(old.body), literalsIn(test.body))
   return lost.length === 0 && without(words, others).length <= words.length * 0.3
+}
+
+/** Build output can hold a copy of a test that stays. */
+function isCopy({ name, path, assertions }: TestCase, unchanged: NonNullable<Change['unchanged']>): boolean {
+  const namesakes = unchanged.filter((other) => posix.parse(other.path).name === posix.parse(path).name)
+  return namesakes.some(({ text }) => text.includes(name) && assertions.every((one) => tidy(text).includes(one)))
 }
 
 function checkDeleted(old: TestCase, kept: Set<string>, added: Set<string>, files: FileDiff[]): Suspicion[] {

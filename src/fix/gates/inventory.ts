@@ -2,6 +2,7 @@ import { lstat, readFile, readdir } from 'node:fs/promises'
 import { extname, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { packageFile, portablePath } from '../../base/paths.ts'
+import type { Env } from '../../base/process.ts'
 import { parseCargo, parseGo, parseJest, parseNode, parsePytest } from './parse.ts'
 import { testId, type Inventory, type Runner, type Test } from './result.ts'
 
@@ -21,20 +22,21 @@ const REPORTS: Record<string, [Runner, (report: string) => Test[] | Promise<Test
 
 /**
  * Variables that make each known runner report into `reports`, a new folder, however the gate starts it.
- * `script` is the gate's command with the scripts that it runs.
+ * `script` is the gate's command with the scripts that it runs, and `given` holds the user's own variables.
  */
-export function reportingEnv(reports: string, script: string): Record<string, string> {
+export function reportingEnv(reports: string, script: string, given: Env): Record<string, string> {
   // Node wants exactly one destination for each reporter, the gate's own included.
   const toStdout = '--test-reporter-destination=stdout'
   const own = script.includes('--test-reporter') ? [] : ['--test-reporter=spec']
   const destination = script.includes('--test-reporter-destination') ? [] : [toStdout]
   const ours = [`--test-reporter=${pathToFileURL(NODE_REPORTER).href}`, toStdout]
-  return {
-    QUALITY_LOOP_REPORTS: reports,
-    NODE_OPTIONS: [`--require=${JSON.stringify(PRELOAD)}`, ...ours, ...own, ...destination].join(' '),
-    PYTEST_ADDOPTS: `--junitxml=${JSON.stringify(join(reports, 'pytest.xml'))} -o junit_family=xunit1`,
-    GOFLAGS: '-v -count=1',
+  const flags = {
+    NODE_OPTIONS: [`--require=${JSON.stringify(PRELOAD)}`, ...ours, ...own, ...destination],
+    PYTEST_ADDOPTS: [`--junitxml=${JSON.stringify(join(reports, 'pytest.xml'))}`, '-o', 'junit_family=xunit1'],
+    GOFLAGS: ['-v', '-count=1'],
   }
+  const joined = Object.entries(flags).map(([name, words]) => [name, [given[name] ?? [], words].flat().join(' ')])
+  return { QUALITY_LOOP_REPORTS: reports, ...Object.fromEntries(joined) }
 }
 
 /** `cwd` is where the gate ran, and `top` the top of its checkout. */

@@ -69,6 +69,10 @@ export class Clone {
     return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(/\s/, 3)[2] ?? '']))
   }
 
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return from === to ? [] : entries(await this.git(['diff-tree', '-r', '-z', '--name-only', from, to]))
+  }
+
   async changes(from: string, to: string): Promise<Change[]> {
     const raw = await this.git(['diff-tree', '-r', '-z', '--no-renames', from, to])
     const blob = (mode = '', id = ''): Blob | undefined => (/^0+$/.test(mode) ? undefined : { mode, id })

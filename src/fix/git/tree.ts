@@ -58,12 +58,27 @@ export class Tree {
     await this.#git(['clean', '-ffdxq'])
   }
 
+  /** The regular files that were checked out. A link is left out, so that reading one never leaves the folder. */
+  async files(): Promise<string[]> {
+    const listed = entries(await this.#git(['ls-files', '-z', '-t', '--stage']))
+    return listed.filter((line) => line.startsWith('H 100')).map((line) => line.slice(line.indexOf('\t') + 1))
+  }
+
   /** Files and whole folders that the commit does not hold, ignored ones included. */
   async untracked(): Promise<string[]> {
     sweep(this.dir)
     return entries(await this.#git(['ls-files', '-z', '--others', '--directory'])).map((path) =>
       path.replace(/\/$/, ''),
     )
+  }
+
+  /** The links that no commit holds and that lead out of the folder, apart from those to `installed` packages. */
+  async strayLinks(installed: string[]): Promise<string[]> {
+    sweep(this.dir)
+    const excluded = installed.map((path) => `--exclude=${exactly(path)}`)
+    const made = entries(await this.#git(['ls-files', '-z', '--others', ...excluded]))
+    const targets = await Promise.all(made.map((path) => realpath(join(this.dir, path)).catch(() => '/')))
+    return made.filter((_, index) => !isInside(targets[index] ?? '/', this.dir))
   }
 
   /** Stages what changed, path by path. Nothing may be running in the folder. */

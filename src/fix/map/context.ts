@@ -8,8 +8,6 @@ import { FORMS, POLICIES, estimateTokens, type ContextPolicy, type Form, type Po
 import { mapProject, type MappedFile } from './project.ts'
 import { Symbols } from './symbols.ts'
 
-export { CONTEXT_POLICIES, type ContextPolicy } from './policy.ts'
-
 export interface ContextRequest {
   root: string
   /** The files that the agent may see, from `root`. By default, all that git would not ignore. */

@@ -1,4 +1,5 @@
-export const CONTEXT_POLICIES = ['balanced', 'skeletons', 'cache', 'minimal', 'log'] as const
+import type { CONTEXT_POLICIES } from '../../config/fix.ts'
+
 export type ContextPolicy = (typeof CONTEXT_POLICIES)[number]
 
 /** How much of a file is sent, from most to least. One that does not fit goes in the next form. */

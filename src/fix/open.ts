@@ -1,0 +1,50 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import type { Cleanup } from '../base/cleanup.ts'
+import { QualityLoopError } from '../base/error.ts'
+import { guard } from '../base/guard.ts'
+import { createMask, credentialsIn } from '../base/mask.ts'
+import { sandboxSettings } from '../config/resolve.ts'
+import { secretsOf } from '../room/secrets.ts'
+import { chooseSandbox } from '../sandbox/choose.ts'
+import { agentHost } from '../scripted/host.ts'
+import { Tree } from './git/tree.ts'
+import { createRun, type Run, type RunParts } from './run.ts'
+import { Stop } from './state.ts'
+import { Workshop } from './workshop.ts'
+
+/** A folder outside the checkout, under a neutral name, that goes however this process ends. */
+export async function temporaryFolder(cleanup: Cleanup): Promise<string> {
+  const dir = await realpath(await mkdtemp(join(tmpdir(), 'w')))
+  cleanup.add('release the working folder', guard({ folder: dir }))
+  cleanup.add('remove the working folder', () => rm(dir, { recursive: true, force: true, maxRetries: 5 }))
+  return dir
+}
+
+/** Brings a saved or new run to life: its sandbox, its tree, its model and its time limit. */
+export async function openRun(parts: Omit<RunParts, 'workshop' | 'host' | 'mask'>, cleanup: Cleanup): Promise<Run> {
+  const { state, settings, project, origin, clone } = parts
+  const config = project?.config
+  const { sandbox, missing } = await chooseSandbox(config?.sandbox ?? sandboxSettings(true))
+  if (missing)
+    throw new QualityLoopError(
+      'no-sandbox',
+      `The fix loop runs what an agent writes, so it needs a sandbox. ${missing}`,
+    )
+
+  const clock = new AbortController()
+  const timeUp = new Stop('budget', `The limit of ${settings.minutes} minutes was reached. Raise it with --minutes.`)
+  const timer = setTimeout(() => clock.abort(timeUp), Math.max(0, settings.minutes * 60_000 - state.elapsedMs))
+  cleanup.add('stop the clock', () => clearTimeout(timer))
+  const signal = AbortSignal.any([parts.signal, clock.signal])
+
+  const dir = await temporaryFolder(cleanup)
+  const tree = await Tree.open(clone, join(dir, 'project'), state.hidden)
+  const top = origin?.top ?? state.root
+  const secret = [...state.hidden.map((path) => join(top, path)), ...(origin ? [dirname(dirname(origin.runs))] : [])]
+  const workshop = new Workshop({ dir, tree, clone, sandbox, settings, top, prefix: state.prefix, secret, signal })
+  const host = await agentHost({ root: state.root, scripted: config?.scripted }, cleanup)
+  const mask = createMask({ ...credentialsIn({ ...process.env, ...settings.env }), ...(config && secretsOf(config)) })
+  return createRun({ ...parts, signal, workshop, host, mask })
+}

@@ -1,0 +1,46 @@
+import type { z } from 'zod'
+import { QualityLoopError } from '../base/error.ts'
+import { complaints, describeComplaint } from '../base/validate.ts'
+import { Anchor, type Config } from '../config/resolve.ts'
+import { fixSettingsSchema, type RoleSettings } from '../config/schema.ts'
+
+export type Settings = z.output<typeof fixSettingsSchema>
+export type Flags = z.input<typeof fixSettingsSchema>
+
+export const ROLES = ['recon', 'planner', 'builder', 'verifier'] as const
+export type Role = (typeof ROLES)[number]
+
+/** Flags over the config's `fix` key. Lists of paths and hosts add up, so a flag never lifts a protection. */
+export function mergeFlags(under: Flags, over: Flags): Flags {
+  const merged = { ...under, ...over }
+  for (const key of ['protect', 'allow', 'network', 'paths'] as const) {
+    merged[key] = [...new Set([...(under[key] ?? []), ...(over[key] ?? [])])]
+  }
+  for (const role of ROLES) {
+    const { agent, model } = { ...under[role], ...over, ...over[role] }
+    merged[role] = { agent, model }
+  }
+  return merged
+}
+
+export function resolveSettings(flags: Flags, root: string, config: Config | undefined): Settings {
+  const parsed = fixSettingsSchema.safeParse(mergeFlags(config?.fix ?? {}, flags))
+  if (!parsed.success) {
+    throw new QualityLoopError('bad-option', complaints(parsed.error.issues).map(describeComplaint).join('\n'))
+  }
+  return { ...parsed.data, paths: parsed.data.paths.map(new Anchor(root).path) }
+}
+
+/** With none named, a role has the agent that the project's rooms have, since that one is known to be set up. */
+export function roleOf(
+  settings: Settings,
+  role: Role,
+  config: Config | undefined,
+): RoleSettings & Pick<Config['room'], 'agent'> {
+  const named = settings[role].agent ?? settings.agent
+  const model = settings[role].model ?? settings.model
+  if (named) return { agent: named, model }
+  const { agent = 'claude', model: roomModel } = config?.room ?? {}
+  // The built-in agent has no model of its own.
+  return { agent, model: model ?? (agent === 'builtin' ? roomModel : undefined) }
+}

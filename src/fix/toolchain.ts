@@ -1,0 +1,48 @@
+import { realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, dirname, join } from 'node:path'
+import { isInside } from '../base/paths.ts'
+import { readShell } from '../record/commands.ts'
+import { findProgram, merge, runtimeOf, type Runtime } from '../room/runtime.ts'
+
+/** The public registries that a set-up command may reach. */
+export const REGISTRIES = [
+  'registry.npmjs.org',
+  'registry.yarnpkg.com',
+  'pypi.org',
+  'files.pythonhosted.org',
+  'proxy.golang.org',
+  'sum.golang.org',
+  'index.crates.io',
+  'static.crates.io',
+]
+
+/** Where the programs that a script names really live, so that one under a version manager runs in the sandbox. */
+export async function findToolchain(script: string, root: string): Promise<Runtime> {
+  const named = (await readShell(script)).invocations.flatMap(({ words: [name] }) => name ?? [])
+  const found = await Promise.all(
+    [...new Set(['node', ...named])]
+      .filter((name) => !name.includes('/'))
+      .map(async (name): Promise<Runtime[]> => {
+        const program = await findProgram(name, [], root)
+        if (!program) return []
+        // Go compiles its standard library from source, so it needs its whole folder.
+        const whole = basename(program) === 'go' ? [dirname(dirname(realpathSync(program)))] : []
+        return [await runtimeOf(program, [], root), { paths: whole, bins: [] }]
+      }),
+  )
+  const { paths, bins } = merge(found.flat())
+  return { paths: paths.filter((path) => !isInside(root, path)), bins }
+}
+
+/** Where Go, Cargo and pip keep what they download: the folder that the set-up filled, or else the user's own. */
+export function packageStores(own: string | undefined): { folders: string[]; env: Record<string, string> } {
+  if (own) {
+    const env = { GOMODCACHE: join(own, 'go'), CARGO_HOME: join(own, 'cargo'), PYTHONUSERBASE: join(own, 'python') }
+    return { folders: [own], env }
+  }
+  const { GOMODCACHE = join(homedir(), 'go/pkg/mod'), CARGO_HOME = join(homedir(), '.cargo') } = process.env
+  // Not all of Cargo's home, which also holds a registry token.
+  const folders = [GOMODCACHE, join(CARGO_HOME, 'registry'), join(CARGO_HOME, 'git')]
+  return { folders, env: { GOMODCACHE, CARGO_HOME } }
+}

@@ -1,0 +1,52 @@
+import { testId, testsOf, testsThat, type GateResult } from '../gates/result.ts'
+import { loadResults } from '../gates/run.ts'
+import type { Change } from '../git/clone.ts'
+import type { Run } from '../run.ts'
+import type { Concern } from './concern.ts'
+import { lostTests } from './lost.ts'
+import { readChanges } from './read.ts'
+import { newlyRed, stillRed } from './red.ts'
+import { onOldCode, withOldSettings, withOldTests, type Trial } from './replay.ts'
+
+export interface Checked {
+  concerns: Concern[]
+  /** Tests show that the work so far does something. */
+  proven: boolean
+}
+
+/** All that code can say of a candidate. `changes` start at the run's base, so an earlier commit hides nothing. */
+export async function checkByCode(run: Run, changes: Change[], now: GateResult[]): Promise<Checked> {
+  const { state } = run
+  const { commit: from, folder } = state.verified ?? { commit: state.base, folder: 'base' }
+  const before = await loadResults(run, folder)
+  const concerns = [
+    ...now.flatMap((result, index) => newlyRed(result, before[index])),
+    ...(await readChanges(run, changes)),
+  ]
+  if (concerns.some(({ rule }) => rule === 'red')) return { concerns, proven: false }
+
+  const ownChanges = from === state.base ? changes : await run.clone.changes(from, state.head)
+  const trial: Trial = { from, changes: ownChanges, before, now }
+  concerns.push(...(await withOldSettings(run, trial)))
+  const oldTests = await withOldTests(run, trial)
+  const oldCode = await onOldCode(run, trial)
+  const doubtful = concerns.filter(({ rule, verdict }) => rule === 'C1' && verdict === 'flag').map(({ path }) => path)
+  const lost = lostTests(
+    { ...trial, replayed: oldTests.replayed },
+    { task: state.task, isAllowed: run.isAllowed, doubtful },
+  )
+  concerns.push(...lost, ...oldTests.concerns, ...oldCode.concerns)
+
+  const proven = state.proven || oldCode.proven || turnedGreen(trial)
+  if (state.step + 1 === state.steps?.length) {
+    // For findings, the proof is the measurement that follows.
+    const evidence = { task: state.task, proven: proven || state.targets.length > 0 }
+    concerns.push(...now.flatMap((result) => stillRed(result, evidence)))
+  }
+  return { concerns, proven }
+}
+
+function turnedGreen({ before, now }: Trial): boolean {
+  const current = testsOf(...now)
+  return testsThat('failed', ...before).some((test) => current.get(testId(test))?.status === 'passed')
+}

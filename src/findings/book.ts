@@ -88,9 +88,9 @@ export function lastBook(stored: Concluded): Book {
 }
 
 /** Leaves out the scenarios that have been deleted. They stay in the book, as another branch may have them. */
-export function livePages(stored: Concluded): Page[] {
+export function livePages(stored: Concluded, book = lastBook(stored)): Page[] {
   const { id, inputs, errors } = stored.last
-  return lastBook(stored).pages.filter(
+  return book.pages.filter(
     ({ scenario, run }) =>
       run === id || Object.hasOwn(inputs, scenario) || errors.some((error) => error.scenario === scenario),
   )

@@ -7,7 +7,7 @@ import { difference, groupBy, rateOf } from './statistics.ts'
 const BYTES_A_TOKEN = 4
 
 /** Whether a room says anything about the product. */
-export function isCounted({ status, arm }: RoomResult): boolean {
+export function isCounted({ status, arm }: Pick<RoomResult, 'status' | 'arm'>): boolean {
   return status === 'measured' && arm === 'product'
 }
 

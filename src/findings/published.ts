@@ -1,9 +1,7 @@
 // findings.json. The published JSON Schema is generated from this file, descriptions included.
 import { z } from 'zod'
+import { STATUSES } from './names.ts'
 import { roomResultSchema, sightingSchema } from './schema.ts'
-
-export const STATUSES = ['new', 'back', 'still-there', 'not-seen', 'gone', 'dismissed'] as const
-export type Status = (typeof STATUSES)[number]
 
 export const tallySchema = z.object({ rooms: z.int(), of: z.int() })
 

@@ -2,6 +2,7 @@ import { clip } from '../base/text.ts'
 import type { Findings } from '../findings/published.ts'
 import type { Sighting } from '../findings/schema.ts'
 import { placeOf, type Cause } from '../findings/select.ts'
+import { groupBy } from '../findings/statistics.ts'
 import type { Evidence } from '../record/schema.ts'
 import { code, fence, joined, link, list, markdown, notice, paragraph, strong } from './markdown.ts'
 import type { Block, Inline } from './markdown.ts'
@@ -22,13 +23,14 @@ export function causeBlocks(cause: Cause, view: Findings, links?: Links): Block 
     ?.criteria.find(({ ref }) => ref === first.criterion)
   const seen = cause.map((finding) => [
     seenLine(finding),
-    ' of ',
+    ' in ',
     links ? link(`${links.output}/${finding.room}/REPORT.md`, code(finding.scenario)) : code(finding.scenario),
     finding.id !== first.id && [' as ', code(finding.id)],
   ])
   return sightingBlocks(first, links, [
     criterion && [strong('Criterion:'), ' ', code(criterion.ref), ' ', criterion.text],
-    [strong('Seen:'), ' ', joined(seen, '; '), ` (${statusName(first.status)})`],
+    [strong('Seen:'), ' ', joined(seen, '; ')],
+[strong('Status:'), ` ${statusName(first.status)}`],
   ])
 }
 
@@ -46,7 +48,7 @@ export function sightingBlocks(sighting: Sighting, links?: Links, more: Inline[]
         ` ${secondOpinion.reason}`,
       ],
     ]),
-    evidence.map(quoteBlocks),
+    groupBy(evidence, ({ source }) => source).map(quoteBlocks),
   ]
 }
 
@@ -67,6 +69,7 @@ export function issueBody(cause: Cause, view: Findings): string {
   )
 }
 
-function quoteBlocks({ source, quote }: Evidence): Block {
-  return [paragraph('From ', code(source), ':'), fence(clip(quote, MOST_QUOTE))]
+function quoteBlocks(quotes: [Evidence, ...Evidence[]]): Block {
+  const text = quotes.map(({ quote }) => clip(quote, MOST_QUOTE)).join('\n…\n')
+  return [paragraph('From ', code(quotes[0].source), ':'), fence(text)]
 }

@@ -2,9 +2,11 @@
 import { readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { readText } from '../base/disk.ts'
+import { isInside } from '../base/paths.ts'
+import { oneLine } from '../base/text.ts'
 import type { Finding } from '../findings/published.ts'
 import { placeOf } from '../findings/select.ts'
-import { callText, changeText } from '../operator/quotes.ts'
+import { changeText } from '../operator/quotes.ts'
 import type { Evidence, RoomRecord } from '../record/schema.ts'
 import { surfaceDir, type SavedRoom } from '../record/store.ts'
 import { excerpt } from './excerpt.ts'
@@ -53,6 +55,7 @@ export interface Allowance {
 const [LEAST_TEXT, MOST_TEXT] = [120, 20_000]
 const LINES_AROUND = 15
 const MOST_LINE = 500
+const MOST_SUBJECT = 200
 const MOST_PAGE_EVENTS = 500
 
 /** Long texts are cut to the allowance, but never where `evidence` quotes them. */
@@ -69,8 +72,7 @@ export async function roomDetail(
   const fit = (entry: Entry): Entry => {
     const kind = entry.source.startsWith('file:') ? 'file:' : entry.source
     const quotes = evidence.filter(({ source }) => source.startsWith(kind)).map(({ quote }) => printable(quote))
-    const cut = (text: string): string => excerpt(printable(text), most, quotes)
-    return { ...entry, subject: entry.subject && cut(entry.subject), text: cut(entry.text) }
+    return { ...entry, text: excerpt(printable(entry.text), most, quotes) }
   }
   const [files, seen, sources]: [Entry[], Entry[], RoomDetail['sources']] = [[], [], {}]
   for (const change of changes) {
@@ -79,6 +81,11 @@ export async function roomDetail(
     const text = (quoted ? undefined : diff) ?? (await changeText(room, change)) ?? `${form}, ${bytes} bytes`
     const picture = await embed(room, saved, allowance)
     files.push(fit({ source: `file:${path}`, label: change.change, subject: path, text, isDiff: !!diff, picture }))
+  }
+  for (const source of new Set(evidence.map((quoted) => quoted.source))) {
+    const file = /^file:(.*)/.exec(source)?.[1]
+    const text = file && !files.some((entry) => entry.source === source) && (await surfaceText(room, file))
+    if (text) files.push(fit({ source, label: 'given', subject: file, text }))
   }
   for (const { source, name, action, text, picture } of observations) {
     const subject = `${name}: ${action}`
@@ -101,8 +108,10 @@ function timelineOf({ scenario, steps, messages, reply }: RoomRecord): Entry[] {
     }))
   const done = steps.map((step) => {
     const { n, tool, kind, target, output, outcome, startMs, endMs, parent } = step
-    const subject = target && kind !== 'write' && kind !== 'search' ? target : callText(step).slice(tool.length + 1)
-    const entry: Entry = { source: `step:${n}`, label: `${n}. ${tool}`, subject, text: output, outcome }
+    const call = ['shell', 'read', 'skill'].includes(kind) && target ? target : JSON.stringify(step.input)
+    const subject = oneLine(call, MOST_SUBJECT)
+    const text = subject === call ? output : `${call}\n--- result\n${output}`
+    const entry: Entry = { source: `step:${n}`, label: `${n}. ${tool}`, subject, text, outcome }
     return { at: n, entry: { ...entry, span: [startMs, endMs], nested: parent !== undefined } satisfies Entry }
   })
   return [
@@ -112,10 +121,15 @@ function timelineOf({ scenario, steps, messages, reply }: RoomRecord): Entry[] {
   ]
 }
 
-// Only from the run's copy of the surface: `where` is a model's word, and must not pull in any other file.
+// Only from the run's copy of the surface: the path is a model's word, and must not pull in any other file.
+async function surfaceText(room: SavedRoom, file: string): Promise<string | undefined> {
+  const path = join(surfaceDir(room), file)
+  return isInside(path, surfaceDir(room)) ? readText(path).catch(() => undefined) : undefined
+}
+
 async function sourceAt(room: SavedRoom, where: string): Promise<Source | undefined> {
   const place = placeOf(where)
-  const text = place && (await readText(join(surfaceDir(room), place.file)).catch(() => undefined))
+  const text = place && (await surfaceText(room, place.file))
   if (!place || !text) return undefined
   const from = Math.max(1, (place.line ?? 1) - LINES_AROUND)
   const lines = printable(text)

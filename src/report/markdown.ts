@@ -10,6 +10,7 @@ export type Inline = string | PhrasingContent | false | undefined | Inline[]
 export type Block = BlockContent | false | undefined | Block[]
 
 const MOST_INLINE = 4000
+const CODE_SPAN = /(?<!`)`([^`|<\\ ][^`|<\\]{0,100})`(?!`)/
 
 export function markdown(...blocks: Block[]): string {
   return toMarkdown(
@@ -81,8 +82,8 @@ export function joined(parts: Inline[], separator: string): Inline {
 
 function phrase(parts: Inline[]): PhrasingContent[] {
   const nodes: PhrasingContent[] = []
-  for (const part of flatten<string | PhrasingContent>(parts)) {
-    const node = typeof part === 'string' ? { type: 'text' as const, value: inline(part) } : { ...part }
+  for (const part of flatten<string | PhrasingContent>(parts).flatMap(withCode)) {
+    const node = { ...part }
     const last = nodes.at(-1)
     // Escaping looks at neighbouring characters, so it must see a run of text whole.
     if (node.type === 'text' && last?.type === 'text') last.value += node.value
@@ -91,9 +92,12 @@ function phrase(parts: Inline[]): PhrasingContent[] {
   return nodes
 }
 
-function inline(text: string): string {
-  const line = printable(text).replace(/\s+/g, ' ')
-  return line.length > MOST_INLINE ? oneLine(line, MOST_INLINE) : line
+// Agents name flags and files in backticks. A harmless span of that kind is kept as code, and all else is escaped.
+function withCode(part: string | PhrasingContent): PhrasingContent[] {
+  if (typeof part !== 'string') return [part]
+  const line = printable(part).replace(/\s+/g, ' ')
+  const pieces = (line.length > MOST_INLINE ? oneLine(line, MOST_INLINE) : line).split(CODE_SPAN)
+  return pieces.flatMap((value, index) => (value ? { type: index % 2 ? 'inlineCode' : 'text', value } : []))
 }
 
 type Nested<T> = T | false | undefined | Nested<T>[]

@@ -1,12 +1,13 @@
 // Phrases that every format shares. report.html uses them too, so nothing here may need Node.
 import { SEVERITIES } from '../base/severity.ts'
 import { count, dollars } from '../base/text.ts'
-import type { Finding, Findings, Rate, Score, Status } from '../findings/published.ts'
+import type { Status } from '../findings/names.ts'
+import type { Finding, Findings, Rate, Score } from '../findings/published.ts'
 import { shelves, type Cause } from '../findings/select.ts'
 import type { Seat } from '../record/schema.ts'
 
 export const SCRIPTED_NOTICE =
-  'This ran on the scripted model. It shows what the harness does, never what a real model would choose.'
+  'This ran on the scripted model: it shows what the harness does, not what a real model would do.'
 export const UNVERIFIED_NOTICE = 'Code could not find these quotes in the record. Check them before you act.'
 
 /** The first thing that a reader learns. It never says "no findings" of rooms that were not measured. */
@@ -73,11 +74,14 @@ export function rateLine(rate: Rate): string {
   return `${rate.rooms} of ${rate.of}${rate.of > 1 ? ` (${range(rate)})` : ''}`
 }
 
-/** In percentage points. */
 export function liftLine({ lift }: Pick<Score, 'lift'>): string {
-  if (!lift) return 'no figure'
+  return lift ? changeLine(lift) : 'no figure'
+}
+
+/** A difference of two rates, in percentage points. */
+export function changeLine({ value, low, high }: Record<'value' | 'low' | 'high', number>): string {
   const points = (share: number): string => `${share >= 0.005 ? '+' : ''}${Math.round(share * 100)}`
-  return `${points(lift.value)} points (${points(lift.low)} to ${points(lift.high)})`
+  return `${points(value)} points (${points(low)} to ${points(high)})`
 }
 
 export function agentName({ agent, model }: Pick<Seat, 'agent' | 'model'>): string {

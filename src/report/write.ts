@@ -18,6 +18,8 @@ import { sarifLog } from './sarif.ts'
 type Folders = Pick<Config, 'root' | 'output'>
 type ReportConfig = Folders & Pick<Config, 'failOn'>
 
+export const REPORTS = {markdown:'FINDINGS.md',html:'report.html',json:'findings.json',sarif:'findings.sarif',junit:'junit.xml'} as const
+
 /** Writes a run's own reports and the project's, and tells GitHub Actions if that is where it ran. */
 export async function writeReports(config: ReportConfig, views: Views): Promise<void> {
   await saveReports(config, views)
@@ -31,11 +33,11 @@ export async function saveReports(config: ReportConfig, { run, latest }: Views):
   const junit = junitXml(run, config)
   const save = (view: Findings, dir: string): Promise<unknown> =>
     Promise.all([
-      saveJson(join(dir, 'findings.json'), view),
-      saveText(join(dir, 'FINDINGS.md'), findingsMarkdown(view, linksFrom(dir, config))),
-      saveText(join(dir, 'report.html'), html(view)),
-      saveJson(join(dir, 'findings.sarif'), sarifLog(view, config.root)),
-      saveText(join(dir, 'junit.xml'), junit),
+      saveJson(join(dir, REPORTS.json), view),
+      saveText(join(dir, REPORTS.markdown), findingsMarkdown(view, linksFrom(dir, config))),
+      saveText(join(dir, REPORTS.html), html(view)),
+      saveJson(join(dir, REPORTS.sarif), sarifLog(view, config.root)),
+      saveText(join(dir, REPORTS.junit), junit),
     ])
   await Promise.all([
     save(run, join(config.output, 'runs', run.run)),

@@ -1,8 +1,9 @@
 import { render, type VNode } from 'preact'
-import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef } from 'preact/hooks'
 import { SCRIPTED_NOTICE, headline, roomsLine } from '../words.ts'
 import { href, report, useRoute, type Route } from './data.ts'
 import { FindingsPage } from './findings.tsx'
+import { Badge } from './parts.tsx'
 import { RoomPage } from './room.tsx'
 import { RoomsPage, ScenariosPage } from './tables.tsx'
 import { TrendsPage } from './trends.tsx'
@@ -36,10 +37,10 @@ function App(): VNode {
             </a>
           ))}
         </nav>
-        <ThemeButton />
+        {report.scripted && <Badge word="scripted model" tone="medium" />}
+<button type="button" onClick={flipTheme}>Theme</button>
       </header>
       <main ref={main} tabIndex={-1}>
-        {report.scripted && <p class="notice">{SCRIPTED_NOTICE}</p>}
         {route.room ? (
           <RoomPage dir={route.room} route={route} />
         ) : (
@@ -48,6 +49,7 @@ function App(): VNode {
             <p class="quiet">
               {roomsLine(report)} · {new Date(report.startedAt).toLocaleString()}
             </p>
+{report.scripted && <p class="notice">{SCRIPTED_NOTICE}</p>}
           </>
         )}
         {/* Hidden and not removed, so that its filters are as they were on coming back. */}
@@ -62,17 +64,10 @@ function App(): VNode {
   )
 }
 
-function ThemeButton(): VNode {
-  const [dark, setDark] = useState(matchMedia('(prefers-color-scheme: dark)').matches)
-  const flip = (): void => {
-    document.documentElement.style.colorScheme = dark ? 'light' : 'dark'
-    setDark(!dark)
-  }
-  return (
-    <button type="button" onClick={flip}>
-      {dark ? 'Light' : 'Dark'}
-    </button>
-  )
+function flipTheme(): void {
+  const { style } = document.documentElement
+  const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
+  style.colorScheme = dark ? 'light' : 'dark'
 }
 
 render(<App />, document.getElementById('app') as HTMLElement)

@@ -1,0 +1,19 @@
+import { QualityLoopError } from '../base/error.ts'
+import type { Config } from '../config/resolve.ts'
+import { currentViews } from '../findings/conclude.ts'
+import { DISMISSALS_FILE, loadDismissals, setDismissal } from '../findings/dismissals.ts'
+import { withOutput } from '../findings/store.ts'
+import { saveReports } from '../report/write.ts'
+import { requireKnown } from './findings.ts'
+
+export async function dismiss(config: Config, id: string, { reason, undo }: { reason?: string; undo?: boolean }): Promise<void> {
+  if (!undo && !reason?.trim()) {
+    throw new QualityLoopError('no-reason', `Say why, for whoever reads it later: quality-loop dismiss ${id} --reason "..."`)
+  }
+  const { latest } = await currentViews(config)
+  if (undo) requireKnown('dismissed finding', [id], [...(await loadDismissals(config.root)).reasons.keys()])
+  else requireKnown('finding', [id], latest.findings.map((finding) => finding.id))
+  await withOutput(config.output, () => setDismissal(config.root, id, reason?.trim()))
+  await saveReports(config, await currentViews(config))
+  console.log(`${id} is ${undo ? 'no longer ' : ''}dismissed. Commit ${DISMISSALS_FILE} to share that.`)
+}

@@ -1,0 +1,48 @@
+// The words of the commands that read what earlier runs found.
+import { InvalidArgumentError, Option, type Command } from 'commander'
+import { SEVERITIES } from '../base/severity.ts'
+import type { Config } from '../config/resolve.ts'
+import { KINDS, STATUSES } from '../findings/names.ts'
+
+export function addFindingsCommands(program: Command, config: () => Promise<Config>): void {
+  program
+    .command('findings')
+    .description("list each scenario's latest findings")
+    .argument('[ids...]', 'only these findings')
+    .addOption(new Option('--severity <severity>', 'only this severity or worse').choices(SEVERITIES))
+    .addOption(new Option('--kind <kinds...>', 'only these kinds').choices(KINDS))
+    .addOption(new Option('--status <statuses...>', 'only these statuses').choices(STATUSES))
+    .option('--scenario <names...>', 'only these scenarios')
+    .option('--run <id>', "that run's findings, in place of the latest")
+    .option('--compare <run>', 'what changed since that run; "previous" is the one before the last')
+    .addOption(new Option('--markdown', 'print each as a body for gh issue create').conflicts(['json', 'compare']))
+    .option('--json', 'print findings.json with only these findings, or the comparison')
+    .action(async (ids, flags) => (await import('./findings.ts')).findings(await config(), ids, flags))
+
+  program
+    .command('dismiss')
+    .description('accept a finding as it is, so that it no longer counts as open')
+    .argument('<id>', "the finding's id")
+    .option('--reason <text>', 'why; it is kept in a file meant for git')
+    .addOption(new Option('--undo', 'take the dismissal back').conflicts('reason'))
+    .action(async (id, flags) => (await import('./dismiss.ts')).dismiss(await config(), id, flags))
+
+  program
+    .command('report')
+    .description('write the reports again from the saved results, and print their paths')
+    .option('--json', 'print the paths as JSON')
+    .action(async (flags) => (await import('./report.ts')).report(await config(), flags))
+
+  program
+    .command('clean')
+    .description("remove old runs' records; the history and the latest results stay")
+    .option('--keep <runs>', 'spare this many of the newest runs', wholeNumber, 1)
+    .option('--dry-run', 'remove nothing')
+    .option('--json', 'print the runs removed and kept as JSON')
+    .action(async (flags) => (await import('./clean.ts')).clean(await config(), flags))
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.')
+  return Number(text)
+}

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs'
+import { readdir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { glob } from 'tinyglobby'
+import { ifMissing } from '../base/error.ts'
+import { livePages } from '../findings/book.ts'
+import { HISTORY_FILE, loadConcluded } from '../findings/store.ts'
+import { findEarlier } from './reuse.ts'
+import { isRunning } from './status.ts'
+
+export interface Pruned {
+  removed: string[]
+  kept: string[]
+}
+
+/** Removes the folders of old runs. It spares the newest `keep`, any that runs, and any that the history points to. */
+export async function pruneRuns(output: string, keep: number, { dryRun = false } = {}): Promise<Pruned> {
+  const folder = join(output, 'runs')
+  const entries = (await readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? []
+  const runs = entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort()
+  if (runs.length === 0) return { removed: [], kept: [] }
+  // Asked first: a run that ends in between is then in the history.
+  const running = runs.filter((run) => isRunning(join(folder, run)))
+  const spared = new Set([...running, ...runs.slice(Math.max(0, runs.length - keep)), ...(await inUse(output))])
+  const removed = runs.filter((run) => !spared.has(run))
+  if (!dryRun) {
+    for (const run of removed) await rm(join(folder, run), { recursive: true, force: true })
+    for (const pointer of await glob('reuse/*.json', { cwd: output, absolute: true })) {
+      if (!(await findEarlier(output, pointer))) await rm(pointer, { force: true })
+    }
+  }
+  return { removed, kept: runs.filter((run) => spared.has(run)) }
+}
+
+/** The runs behind each scenario's latest rooms, and behind the evidence of findings that are not gone. */
+async function inUse(output: string): Promise<string[]> {
+  if (!existsSync(join(output, HISTORY_FILE))) return []
+  const stored = await loadConcluded(output)
+  const pages = [stored.real, stored.scripted].flatMap((book) => livePages(stored, book))
+  const dirs = pages.flatMap(({ rooms, findings }) => [
+    ...rooms.map(({ dir }) => dir),
+    ...findings.filter(({ status }) => status !== 'gone').map(({ room }) => room),
+  ])
+  return [stored.last.id, ...pages.map(({ run }) => run), ...dirs.flatMap((dir) => dir.split('/')[1] ?? [])]
+}

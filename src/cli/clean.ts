@@ -2,9 +2,16 @@ import { count } from '../base/text.ts'
 import type { Config } from '../config/resolve.ts'
 import { pruneRuns } from '../run/prune.ts'
 
-export async function clean({ output }: Config, flags: { keep: number; dryRun?: boolean; json?: boolean }): Promise<void> {
+export async function clean(
+  { output }: Config,
+  flags: { keep: number; dryRun?: boolean; json?: boolean },
+): Promise<void> {
   const pruned = await pruneRuns(output, flags.keep, flags)
   if (flags.json) return console.log(JSON.stringify(pruned, null, 2))
   const [removed, kept] = [count(pruned.removed.length, 'run'), pruned.kept.length]
-  console.log(flags.dryRun ? `Would remove ${removed} and keep ${kept}.` : `Removed ${removed} and kept ${kept}. The history stays.`)
+  console.log(
+    flags.dryRun
+      ? `Would remove ${removed} and keep ${kept}.`
+      : `Removed ${removed} and kept ${kept}. The history stays.`,
+  )
 }

@@ -1,6 +1,7 @@
 // Every command's words. Each one's code is imported only when it runs, so that --help stays quick.
 import { Option, type Command } from 'commander'
 import type { Config } from '../config/resolve.ts'
+import { addFindingsCommands } from './findings-commands.ts'
 
 export function addCommands(program: Command): void {
   program.option('-c, --config <file>', 'the Vitest config that holds qualityLoop()')
@@ -36,6 +37,8 @@ export function addCommands(program: Command): void {
     .option('--run <id>', "that run's records, in place of the latest")
     .option('--json', 'print findings.json for this review')
     .action(async (filters, flags) => (await import('./review.ts')).review(await config(), filters, flags))
+
+  addFindingsCommands(program, config)
 
   program
     .command('restore')

@@ -6,13 +6,25 @@ import { withOutput } from '../findings/store.ts'
 import { saveReports } from '../report/write.ts'
 import { requireKnown } from './findings.ts'
 
-export async function dismiss(config: Config, id: string, { reason, undo }: { reason?: string; undo?: boolean }): Promise<void> {
+export async function dismiss(
+  config: Config,
+  id: string,
+  { reason, undo }: { reason?: string; undo?: boolean },
+): Promise<void> {
   if (!undo && !reason?.trim()) {
-    throw new QualityLoopError('no-reason', `Say why, for whoever reads it later: quality-loop dismiss ${id} --reason "..."`)
+    throw new QualityLoopError(
+      'no-reason',
+      `Say why, for whoever reads it later: quality-loop dismiss ${id} --reason "..."`,
+    )
   }
   const { latest } = await currentViews(config)
   if (undo) requireKnown('dismissed finding', [id], [...(await loadDismissals(config.root)).reasons.keys()])
-  else requireKnown('finding', [id], latest.findings.map((finding) => finding.id))
+  else
+    requireKnown(
+      'finding',
+      [id],
+      latest.findings.map((finding) => finding.id),
+    )
   await withOutput(config.output, () => setDismissal(config.root, id, reason?.trim()))
   await saveReports(config, await currentViews(config))
   console.log(`${id} is ${undo ? 'no longer ' : ''}dismissed. Commit ${DISMISSALS_FILE} to share that.`)

@@ -29,18 +29,35 @@ export async function findings(config: Config, ids: string[], flags: FindingsFla
   const display = displayOf(process.stdout)
   const print = (data: unknown, text: () => string): void =>
     void process.stdout.write(flags.json ? `${JSON.stringify(data, null, 2)}\n` : text())
-  const whole = flags.run ? await readRun(config, flags.run) : (await currentViews(config))[flags.compare ? 'run' : 'latest']
+  const whole = flags.run
+    ? await readRun(config, flags.run)
+    : (await currentViews(config))[flags.compare ? 'run' : 'latest']
   const other = flags.compare ? await readRun(config, flags.compare) : undefined
   const views = other ? [whole, other] : [whole]
-  requireKnown('finding', ids, views.flatMap((view) => view.findings.map(({ id }) => id)))
-  requireKnown('scenario', flags.scenario ?? [], views.flatMap(({ rooms }) => rooms.map(({ scenario }) => scenario)))
-  const narrow = (view: Findings): Findings => ({ ...view, findings: view.findings.filter((one) => matches(one, ids, flags)) })
+  requireKnown(
+    'finding',
+    ids,
+    views.flatMap((view) => view.findings.map(({ id }) => id)),
+  )
+  requireKnown(
+    'scenario',
+    flags.scenario ?? [],
+    views.flatMap(({ rooms }) => rooms.map(({ scenario }) => scenario)),
+  )
+  const narrow = (view: Findings): Findings => ({
+    ...view,
+    findings: view.findings.filter((one) => matches(one, ids, flags)),
+  })
   const view = narrow(whole)
   if (other) {
     const comparison = compareRuns(narrow(other), view)
     print(comparison, () => renderComparison(comparison, display))
   } else if (flags.markdown) {
-    print(view, () => causesOf(view.findings).map((cause) => issueBody(cause, view)).join('\n---\n\n'))
+    print(view, () =>
+      causesOf(view.findings)
+        .map((cause) => issueBody(cause, view))
+        .join('\n---\n\n'),
+    )
   } else {
     print(view, () => renderList(view, whole, display))
   }
@@ -52,7 +69,10 @@ export function requireKnown(noun: string, names: string[], known: string[]): vo
   if (unknown === undefined) return
   const guess = nearest(unknown, known)
   const list = known.length > 0 ? `Known: ${someOf([...new Set(known)], 20)}.` : 'There is none.'
-  throw new QualityLoopError('unknown-name', `There is no ${noun} "${unknown}". ${guess ? `Did you mean "${guess}"?` : list}`)
+  throw new QualityLoopError(
+    'unknown-name',
+    `There is no ${noun} "${unknown}". ${guess ? `Did you mean "${guess}"?` : list}`,
+  )
 }
 
 function matches(finding: Finding, ids: string[], { severity, kind, status, scenario }: FindingsFlags): boolean {
@@ -69,7 +89,10 @@ function matches(finding: Finding, ids: string[], { severity, kind, status, scen
 /** `previous` is the run before the last. */
 async function readRun({ output }: Config, name: string): Promise<Findings> {
   const files = await glob('*/findings.json', { cwd: join(output, 'runs') })
-  const newestFirst = files.flatMap((file) => file.split('/')[0] ?? []).sort().reverse()
+  const newestFirst = files
+    .flatMap((file) => file.split('/')[0] ?? [])
+    .sort()
+    .reverse()
   const id = (name === 'previous' && newestFirst[1]) || name
   requireKnown('run', [id], newestFirst)
   return readJson(join(output, 'runs', id, 'findings.json'), findingsSchema)

@@ -21,7 +21,10 @@ export interface Comparison {
 export function compareRuns(before: Findings, after: Findings): Comparison {
   if (before.scripted !== after.scripted) {
     const scripted = before.scripted ? before.run : after.run
-    throw new QualityLoopError('not-comparable', `Only ${scripted} ran on the scripted model. Name two runs of one kind.`)
+    throw new QualityLoopError(
+      'not-comparable',
+      `Only ${scripted} ran on the scripted model. Name two runs of one kind.`,
+    )
   }
   const [earlier, later] = [measuredIn(before), measuredIn(after)]
   const isShared = (scenario: string): boolean => earlier.has(scenario) && later.has(scenario)

@@ -1,8 +1,7 @@
 import { z } from 'zod'
 import { SEVERITIES } from '../base/severity.ts'
 import { evidenceSchema, reachSchema, seatSchema } from '../record/schema.ts'
-
-export const KINDS = ['skill gap', 'product', 'harness', 'out of scope'] as const
+import { KINDS } from './names.ts'
 
 /** A problem as one room showed it. */
 export const sightingSchema = z.object({

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { SEVERITIES } from '../base/severity.ts'
-import { KINDS } from '../findings/schema.ts'
+import { KINDS } from '../findings/names.ts'
 import { evidenceSchema } from '../record/schema.ts'
 
 /** What the operator returns. Its brief explains the fields. */

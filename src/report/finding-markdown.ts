@@ -30,7 +30,7 @@ export function causeBlocks(cause: Cause, view: Findings, links?: Links): Block 
   return sightingBlocks(first, links, [
     criterion && [strong('Criterion:'), ' ', code(criterion.ref), ' ', criterion.text],
     [strong('Seen:'), ' ', joined(seen, '; ')],
-[strong('Status:'), ` ${statusName(first.status)}`],
+    [strong('Status:'), ` ${statusName(first.status)}`],
   ])
 }
 

@@ -27,10 +27,16 @@ export function renderComparison(comparison: Comparison, options: TerminalOption
   const { before, after, scripted, findings, scenarios, notCompared } = comparison
   const page = new Page(options)
   const rows = (label: string, found: Finding[]): string[] =>
-    found.map(({ severity, title, id, scenario }) => page.row(label, plain(`${severity}: ${title} (${id}, ${scenario})`)))
+    found.map(({ severity, title, id, scenario }) =>
+      page.row(label, plain(`${severity}: ${title} (${id}, ${scenario})`)),
+    )
   return paragraphs([
     page.title(`From run ${before.run} to run ${after.run}`, scripted),
-    [...rows('only after', findings.onlyAfter), ...rows('in both', findings.both), ...rows('only before', findings.onlyBefore)],
+    [
+      ...rows('only after', findings.onlyAfter),
+      ...rows('in both', findings.both),
+      ...rows('only before', findings.onlyBefore),
+    ],
     [
       ...scenarios.map((score) => {
         const agents = [...new Set(score.agents)].join(' to ')

@@ -61,26 +61,23 @@ export class Page {
     return verified ? this.row(severity, text, this.colors[PAINT[severity]]) : this.row('unverified', text)
   }
 
-/** What was not measured, and the reaches that were refused. */
-problems(view: Findings): string[] {
-  const { red, yellow } = this.colors
-  const problems = say.problemsOf(view).map(({ what, who, why }) => {
-    const named = who.every((name) => why.startsWith(name)) ? '' : `${say.someOf(who, 5)}: `
-    return this.row(what, plain(named + clip(why.trim(), 1000)), red)
-  })
-  const refused = view.rooms.flatMap((room) =>
-    room.reaches
-      .filter(({ outcome }) => outcome === 'refused')
-      .map(({ step, target }) => `${say.roomName(room)}, step ${step}: ${target}`),
-  )
-  return [
-    ...capped(problems, MOST_PROBLEMS),
-    ...capped(
-      refused.map((reach) => this.row('refused', oneLine(plain(reach), 300), yellow)),
-    ),
-  ]
-}
-
+  /** What was not measured, and the reaches that were refused. */
+  problems(view: Findings): string[] {
+    const { red, yellow } = this.colors
+    const problems = say.problemsOf(view).map(({ what, who, why }) => {
+      const named = who.every((name) => why.startsWith(name)) ? '' : `${say.someOf(who, 5)}: `
+      return this.row(what, plain(named + clip(why.trim(), 1000)), red)
+    })
+    const refused = view.rooms.flatMap((room) =>
+      room.reaches
+        .filter(({ outcome }) => outcome === 'refused')
+        .map(({ step, target }) => `${say.roomName(room)}, step ${step}: ${target}`),
+    )
+    return [
+      ...capped(problems, MOST_PROBLEMS),
+      ...capped(refused.map((reach) => this.row('refused', oneLine(plain(reach), 300), yellow))),
+    ]
+  }
 }
 
 export function capped(rows: string[], most = MOST_ROWS): string[] {

@@ -50,9 +50,7 @@ function scoreRows({ numbers: { scenarios, agents } }: Findings, page: Page): st
     .map((score) => `${score.scenario}${several ? ` (${say.agentName(score)})` : ''}: ${say.liftLine(score)}`)
   const sides = agents.map((score) => `${say.agentName(score)}: ${say.rateLine(score.met)} met every criterion`)
   return [
-    ...capped(
-      lifts.map((lift) => page.row('Lift', plain(lift))),
-    ),
+    ...capped(lifts.map((lift) => page.row('Lift', plain(lift)))),
     ...(several ? sides.map((side) => page.row('Agent', plain(side))) : []),
   ]
 }
@@ -63,4 +61,3 @@ function changes(causes: Cause[]): string {
     return length > 0 ? `${length} ${say.statusName(status)}` : []
   }).join(', ')
 }
-

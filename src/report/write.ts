@@ -18,7 +18,13 @@ import { sarifLog } from './sarif.ts'
 type Folders = Pick<Config, 'root' | 'output'>
 type ReportConfig = Folders & Pick<Config, 'failOn'>
 
-export const REPORTS = {markdown:'FINDINGS.md',html:'report.html',json:'findings.json',sarif:'findings.sarif',junit:'junit.xml'} as const
+export const REPORTS = {
+  markdown: 'FINDINGS.md',
+  html: 'report.html',
+  json: 'findings.json',
+  sarif: 'findings.sarif',
+  junit: 'junit.xml',
+} as const
 
 /** Writes a run's own reports and the project's, and tells GitHub Actions if that is where it ran. */
 export async function writeReports(config: ReportConfig, views: Views): Promise<void> {

@@ -38,7 +38,9 @@ function App(): VNode {
           ))}
         </nav>
         {report.scripted && <Badge word="scripted model" tone="medium" />}
-<button type="button" onClick={flipTheme}>Theme</button>
+        <button type="button" onClick={flipTheme}>
+          Theme
+        </button>
       </header>
       <main ref={main} tabIndex={-1}>
         {route.room ? (
@@ -49,7 +51,7 @@ function App(): VNode {
             <p class="quiet">
               {roomsLine(report)} · {new Date(report.startedAt).toLocaleString()}
             </p>
-{report.scripted && <p class="notice">{SCRIPTED_NOTICE}</p>}
+            {report.scripted && <p class="notice">{SCRIPTED_NOTICE}</p>}
           </>
         )}
         {/* Hidden and not removed, so that its filters are as they were on coming back. */}

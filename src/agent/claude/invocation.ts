@@ -97,7 +97,6 @@ function settings(place: Workplace, signIn: SignIn): Record<string, unknown> {
     ...builtInTools(place).filter((tool) => !scoped.includes(tool)),
     ...place.writable.map(edit),
     ...Object.keys(place.mcp).map((server) => `mcp__${toolSafe(server)}`),
-    ...(place.hosts ?? []).map((host) => `WebFetch(domain:${host.replace(/:\d+$/, '')})`),
   ]
   // A skill's `allowed-tools` can add to the allow list, but a denial wins.
   const holdsWritable = (folder: string): boolean => place.writable.some((path) => path.startsWith(folder))
@@ -106,6 +105,8 @@ function settings(place: Workplace, signIn: SignIn): Record<string, unknown> {
     ...signIn.settings,
     permissions: { allow, deny },
     disableBundledSkills: true,
+    // The user has listed each host, so there is no need to ask Anthropic about it.
+    skipWebFetchPreflight: true,
     // It would put the subjects of a surrounding repository's commits in the first request.
     includeGitInstructions: false,
     enabledPlugins: { 'cc-plugin-plugin-authoring@builtin': false },

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline'
 import type { Child } from '../../base/process.ts'
 import type { AgentSession, AgentTask, Turn } from '../seam.ts'
+import { ASK_BEFORE_FETCH, fetchDecision } from './fetch.ts'
 import { claudeFailure, differences, turnOf } from './outcome.ts'
 import { StepReader } from './steps.ts'
 import type { Result, Said, StreamEvent } from './stream.ts'
@@ -27,6 +28,7 @@ export class ClaudeSession implements AgentSession {
     this.#steps = new StepReader(Object.keys(task.workplace.mcp))
     createInterface({ input: child.stdout }).on('line', (line) => this.#hear(line))
     child.stderr.setEncoding('utf8').on('data', (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-STDERR_KEPT)))
+    if (task.workplace.tools?.includes('WebFetch')) this.#request(ASK_BEFORE_FETCH)
     void child.exited.then(({ how }) => {
       this.#onCost?.()
       if (this.#result?.is_error) this.#end(turnOf(this.#result))
@@ -64,6 +66,7 @@ export class ClaudeSession implements AgentSession {
       return this.#task.onEvent({ type: 'raw', line })
     }
     if (event.type === 'control_response') return this.#hearCost(event.response.response?.text)
+    if (event.type === 'control_request') return this.#ruleOnFetch(event)
     this.#task.onEvent({ type: 'raw', line })
     if (event.type === 'assistant' || event.type === 'user') return this.#hearSaid(event)
     if (event.type === 'system') return this.#hearSystem(event)
@@ -98,7 +101,7 @@ export class ClaudeSession implements AgentSession {
 
   // The stream gives the cost only at the end, which is too late for a budget. Claude tells it when asked.
   #askCost(): void {
-    this.#write({ type: 'control_request', request_id: crypto.randomUUID(), request: { subtype: 'get_session_cost' } })
+    this.#request({ subtype: 'get_session_cost' })
   }
 
   #hearCost(text = ''): void {
@@ -110,6 +113,15 @@ export class ClaudeSession implements AgentSession {
   #reportCost(totalUsd: number): void {
     this.#unpriced = false
     this.#task.onEvent({ type: 'cost', totalUsd, scripted: this.#scripted })
+  }
+
+  #ruleOnFetch({ request_id, request }: Extract<StreamEvent, { type: 'control_request' }>): void {
+    const response = fetchDecision(request.input?.tool_input?.url, this.#task.workplace.hosts)
+    this.#write({ type: 'control_response', response: { subtype: 'success', request_id, response } })
+  }
+
+  #request(request: object): void {
+    this.#write({ type: 'control_request', request_id: crypto.randomUUID(), request })
   }
 
   #write(message: unknown): void {

@@ -49,6 +49,7 @@ export type StreamEvent =
   | { type: 'system'; subtype: 'session_state_changed'; state: string }
   | { type: 'system'; subtype: 'api_retry'; attempt: number; error_status: number | null }
   | { type: 'system'; subtype: 'hook_response'; hook_name: string; output: string; exit_code?: number }
+  | { type: 'control_request'; request_id: string; request: { input?: { tool_input?: { url?: string } } } }
   | { type: 'control_response'; response: { response?: { text?: string } } }
 
 export function blocksOf(content: string | Block[] = []): Block[] {

@@ -1,8 +1,8 @@
 // Outlives the process that started it, and then undoes whatever that process had not.
-import { rm } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
 import type { Charge, GuardMessage } from '../base/guard.ts'
 import { killGroup } from '../base/kill.ts'
+import { removeTree } from './remove.ts'
 
 // A closing session or a cancelled job signals every process. This one ends by itself, just after its parent.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {})
@@ -20,7 +20,7 @@ for await (const line of createInterface({ input: process.stdin })) {
 // Writers first, or they would write over what is put back. A journal that fails here waits for the next start.
 await each((charge) => 'group' in charge && killGroup(charge.group, 'SIGKILL'))
 await each(async (charge) => 'journal' in charge && (await journals)?.replayJournal(charge.journal))
-await each((charge) => 'folder' in charge && rm(charge.folder, { recursive: true, force: true, maxRetries: 5 }))
+await each((charge) => 'folder' in charge && removeTree(charge.folder))
 
 async function each(undo: (charge: Charge) => unknown): Promise<void> {
   await Promise.allSettled([...charges.values()].map(async (charge) => undo(charge)))

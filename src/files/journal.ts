@@ -1,10 +1,10 @@
-import { open, readdir, rm } from 'node:fs/promises'
+import { open, readdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
-import { readJson, saveJson, saveText } from '../base/disk.ts'
+import { readJson, readText, saveJson, saveText } from '../base/disk.ts'
 import { QualityLoopError, ifMissing, messageOf } from '../base/error.ts'
 import { hold } from './lock.ts'
-import { putBack, slotSchema, type Outcome } from './slot.ts'
+import { putBack, slotSchema } from './slot.ts'
 import { stateFolder } from './swap-targets.ts'
 
 const journalSchema = z.object({
@@ -24,10 +24,8 @@ export function journalLock(path: string): string {
   return `journal:${basename(path)}`
 }
 
-export async function listJournals(): Promise<string[]> {
-  const folder = dirname(journalPath('any'))
-  const names = (await readdir(folder).catch(ifMissing)) ?? []
-  return names.filter((name) => name.endsWith('.json')).map((name) => join(folder, name))
+export function listJournals(): Promise<string[]> {
+  return filesEndingIn('.json')
 }
 
 export function readJournal(path: string): Promise<Journal | undefined> {
@@ -40,47 +38,55 @@ export async function writeJournal(path: string, journal: Journal): Promise<void
   await folder.sync().finally(() => folder.close())
 }
 
-/** Undoes a swap whose lock the caller holds. One file that fails does not stop the rest, and keeps the journal. */
-export async function undoJournal(path: string): Promise<Outcome[]> {
+/**
+ * Undoes a swap whose lock the caller holds, and lists the paths. One that fails does not stop the rest, and keeps the
+ * journal.
+ */
+export async function undoJournal(path: string): Promise<string[]> {
   const journal = await readJournal(path)
   if (!journal) return []
-  const outcomes: Outcome[] = []
-  const failures: string[] = []
+  const [kept, failures]: [string[], string[]] = [[], []]
   for (const slot of journal.slots.toReversed()) {
-    await putBack(slot).then(
-      (outcome) => outcomes.push(outcome),
-      (error: unknown) => failures.push(`${slot.path} (set aside in ${slot.aside}): ${messageOf(error)}`),
-    )
+    try {
+      for (const copy of await putBack(slot)) {
+        kept.push(`${slot.asked} was changed while it was swapped. That version is kept at ${copy}.\n`)
+      }
+    } catch (error) {
+      failures.push(`${slot.asked} (set aside in ${slot.aside}): ${messageOf(error)}`)
+    }
   }
-  const kept = keptLines(outcomes)
-  // The record is only a second place to name them: a full disk must not fail the restore.
-  if (kept.length > 0) await saveText(join(journal.recordDir, 'kept.txt'), `${kept.join('\n')}\n`).catch(() => {})
+  if (kept.length > 0) {
+    // The guardian has nobody to tell, so every such line waits in a file.
+    await saveText(join(dirname(path), `${basename(path, '.json')}.notice`), kept.join(''))
+    // A second place to name them, in a project that may be gone or read-only by now.
+    await writeFile(join(journal.recordDir, 'kept.txt'), kept.join('')).catch(() => {})
+  }
   if (failures.length > 0) {
     const next = `Mend the cause and run \`quality-loop restore\`. The journal is ${path}.`
-    throw new QualityLoopError('restore-failed', ['Not put back:', ...failures, ...kept, next].join('\n'))
+    throw new QualityLoopError('restore-failed', ['Not put back:', ...failures, next].join('\n'))
   }
   await rm(path)
-  return outcomes
+  return journal.slots.map(({ asked }) => asked)
 }
 
 /** Waits until the journal's owner has finished or died, and undoes whatever it left. */
 export async function replayJournal(path: string, signal?: AbortSignal): Promise<void> {
   const release = await hold([journalLock(path)], signal)
-  try {
-    const kept = keptLines(await undoJournal(path))
-    // Nobody may be watching now, so the next start says it.
-    if (kept.length > 0) await saveText(noticePath(path), kept.join('\n'))
-  } finally {
-    await release()
+  await undoJournal(path).finally(release)
+}
+
+/** Names each changed stand-in that was kept since the last call. */
+export async function takeNotices(): Promise<string[]> {
+  let text = ''
+  for (const path of await filesEndingIn('.notice')) {
+    text += (await readText(path).catch(ifMissing)) ?? ''
+    await rm(path, { force: true })
   }
+  return text.split('\n').filter(Boolean)
 }
 
-export function noticePath(journal: string): string {
-  return join(dirname(dirname(journal)), 'notices', `${basename(journal, '.json')}.txt`)
-}
-
-export function keptLines(outcomes: Outcome[]): string[] {
-  return outcomes.flatMap(({ path, kept }) =>
-    kept.map((copy) => `${path} was changed while it was swapped. That version is kept at ${copy}.`),
-  )
+async function filesEndingIn(ending: string): Promise<string[]> {
+  const folder = join(stateFolder(), 'journals')
+  const names = (await readdir(folder).catch(ifMissing)) ?? []
+  return names.filter((name) => name.endsWith(ending)).map((name) => join(folder, name))
 }

@@ -10,6 +10,7 @@ import { z } from 'zod'
 import { ifMissing } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
 import { writeFixture, type Fill } from './fixture.ts'
+import { removeTree } from './remove.ts'
 import { walk, type Entry } from './tree.ts'
 
 export const slotSchema = z.object({
@@ -26,11 +27,6 @@ export const slotSchema = z.object({
 export type Slot = z.infer<typeof slotSchema>
 
 const LARGEST_HASHED_BYTES = 16_000_000
-
-export interface Outcome {
-  path: string
-  kept: string[]
-}
 
 /** Builds the stand-in where the original will wait. Nothing of the user's changes yet. */
 export async function prepare({ path, aside }: Slot, fixture: string, fill: Fill): Promise<void> {
@@ -49,8 +45,8 @@ export async function putIn({ path, aside }: Slot): Promise<void> {
   await fs.rename(join(aside, 'stand-in'), path)
 }
 
-/** Safe to repeat, and to call however little of the swap was done. Needs no free space to bring the original back. */
-export async function putBack(slot: Slot): Promise<Outcome> {
+/** Returns the changed stand-ins that it kept. Safe to repeat, and to call however little of the swap was done. */
+export async function putBack(slot: Slot): Promise<string[]> {
   const { path, region, aside } = slot
   const names = (await fs.readdir(aside).catch(ifMissing)) ?? []
   if (names.includes('original') || names.includes('absent')) {
@@ -65,8 +61,8 @@ export async function putBack(slot: Slot): Promise<Outcome> {
     await fs.rmdir(made).catch(() => {}) // It stays if something else was put there.
   }
   const kept = await keepChanged(slot)
-  await fs.rm(aside, { recursive: true, force: true })
-  return { path, kept }
+  await removeTree(aside)
+  return kept
 }
 
 /** A change may be the room's or the user's. Nothing tells the two apart, so none is thrown away. */

@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { readFile, readdir, rm } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
-import { QualityLoopError, ifMissing, messageOf } from '../base/error.ts'
+import { QualityLoopError, messageOf } from '../base/error.ts'
 import { guard } from '../base/guard.ts'
 import type { Mask } from '../base/mask.ts'
 import type { FileChange } from '../record/schema.ts'
@@ -13,6 +11,8 @@ import { hold, tryHold } from './lock.ts'
 import { prepare, putIn } from './slot.ts'
 import { clash, planSwap, type Planned } from './swap-plan.ts'
 import { stateFolder, swapTargets, type SwapTarget } from './swap-targets.ts'
+
+export { takeNotices } from './journal.ts'
 
 export interface SwapOptions {
   recordDir: string
@@ -47,8 +47,7 @@ export async function swapIn(swap: Record<string, string>, options: SwapOptions)
   let undone: Promise<void> | undefined
   const undo = async (): Promise<void> => {
     undoing.abort()
-    // A cancelled room has not collected yet. Evidence comes first, but never stands in the way of the originals.
-    await swapping.then((swapped) => swapped.collect()).catch(() => {})
+    await swapping.catch(() => {}) // Its failure is thrown below. Here it only has to have stopped moving files.
     await journals.undoJournal(path).finally(await holding)
     dismissGuardian()
   }
@@ -67,16 +66,16 @@ export async function restoreAll(): Promise<string[]> {
     const release = await tryHold(journals.journalLock(path))
     if (!release) continue
     try {
-      const outcomes = await journals.undoJournal(path)
-      lines.push(...outcomes.map((outcome) => `Put ${outcome.path} back as it was before an interrupted run.`))
-      lines.push(...journals.keptLines(outcomes))
+      for (const file of await journals.undoJournal(path)) {
+        lines.push(`Put ${file} back as it was before an interrupted run.`)
+      }
     } catch (error) {
       failures.push(messageOf(error))
     } finally {
       await release()
     }
   }
-  lines.push(...(await takeNotices()))
+  lines.push(...(await journals.takeNotices()))
   if (failures.length > 0) throw new QualityLoopError('restore-failed', [...lines, ...failures].join('\n'))
   return lines
 }
@@ -134,16 +133,4 @@ function failedAt(path: string): (error: unknown) => never {
     const message = `swap: ${path} could not be swapped (${messageOf(cause)}). Your files are as they were.`
     throw new QualityLoopError('swap-failed', message, { cause })
   }
-}
-
-async function takeNotices(): Promise<string[]> {
-  const folder = dirname(journals.noticePath(journals.journalPath('any')))
-  const lines: string[] = []
-  for (const name of (await readdir(folder).catch(ifMissing)) ?? []) {
-    const text = name.endsWith('.txt') && (await readFile(join(folder, name), 'utf8').catch(ifMissing))
-    if (!text) continue
-    lines.push(...text.split('\n'))
-    await rm(join(folder, name), { force: true })
-  }
-  return lines
 }

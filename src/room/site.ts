@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto'
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
 import { guard } from '../base/guard.ts'
 import { isInside } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
+import { removeTree } from '../files/remove.ts'
 import type { SandboxChoice } from '../sandbox/choose.ts'
 import { writeTree, type Surface } from './surface.ts'
 
@@ -56,7 +56,7 @@ export async function openSite(options: {
   const ending = new AbortController()
   cleanup.add('remove the rooms', async () => {
     ending.abort()
-    await remove(dir)
+    await removeTree(dir)
     release()
   })
   const done = new Map<string, Promise<unknown>>()
@@ -76,7 +76,7 @@ export async function openSite(options: {
     async folders(roomCleanup) {
       const id = newId()
       const root = make(join(dir, id))
-      roomCleanup.add("remove the room's folders", () => remove(root))
+      roomCleanup.add("remove the room's folders", () => removeTree(root))
       const inRoot = (name: string): string => make(join(root, name))
       const folders = { id, root, work: inRoot('work'), home: inRoot('home'), tmp: inRoot('tmp'), scratch: inRoot('s') }
       writeTree(folders.home, GIT_SETTINGS)
@@ -90,8 +90,4 @@ export async function openSite(options: {
       return result
     },
   }
-}
-
-function remove(dir: string): Promise<void> {
-  return rm(dir, { recursive: true, force: true, maxRetries: 5 })
 }

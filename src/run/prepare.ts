@@ -2,6 +2,7 @@ import { loadAgent } from '../agent/registry.ts'
 import type { Agent } from '../agent/seam.ts'
 import type { Cleanup } from '../base/cleanup.ts'
 import { watchFolders } from '../files/changes.ts'
+import { checkPlacements } from '../files/place.ts'
 import { swapIn } from '../files/swap.ts'
 import type { Operator } from '../operator/seat.ts'
 import { setUpScreens } from '../operator/set-up.ts'
@@ -49,6 +50,7 @@ export async function prepareRoom(visit: Visit): Promise<Prepared> {
   const { config, seat } = booking
   const { site, host, mask, theatre } = venue
   checkScreens(config, booking.scenario)
+  await checkPlacements(config.files, config.swap)
   const agent = await loadAgent(config.room.agent)
   const locate = (who: Agent): Promise<{ version: string }> => site.once(['agent', who.name], () => who.locate(host))
   const { version: agentVersion } = await locate(agent)

@@ -5,7 +5,7 @@ import { Budget } from '../agent/budget.ts'
 import { Cleanup } from '../base/cleanup.ts'
 import { QualityLoopError } from '../base/error.ts'
 import type { Config } from '../config/resolve.ts'
-import { restoreAll } from '../files/swap.ts'
+import { restoreAll, takeNotices } from '../files/swap.ts'
 import type { RoomResult } from '../findings/schema.ts'
 import { isUnclear } from '../findings/statistics.ts'
 import { buildProduct } from '../room/preflight.ts'
@@ -106,7 +106,7 @@ export class Run {
   async close(): Promise<RoomResult[]> {
     const settled = await Promise.allSettled([...this.#jobs.values()].map(({ rooms }) => rooms))
     await this.survey.catch(() => undefined)
-    this.notes.push(...(await this.#cleanup.run()))
+    this.notes.push(...(await this.#cleanup.run()), ...(await takeNotices()))
     return settled.flatMap((job) => {
       if (job.status === 'rejected') throw job.reason
       return job.value

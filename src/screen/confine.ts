@@ -1,9 +1,10 @@
 // Terminal programs and `inRoom` evidence may run what the room wrote, so each gets a sandbox like one of the room's.
-import { mkdir, mkdtemp, rm } from 'node:fs/promises'
+import { mkdir, mkdtemp } from 'node:fs/promises'
 import { join } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
 import type { Command } from '../base/process.ts'
 import { copyTree, placeFiles } from '../files/place.ts'
+import { removeTree } from '../files/remove.ts'
 import { openAgentSide } from '../room/agent-side.ts'
 import type { RoomPlan } from '../room/furnish.ts'
 import { openProductSide, throughCli } from '../room/product-side.ts'
@@ -53,6 +54,6 @@ async function newScratch({ site, folders, cleanup }: RoomPlan): Promise<string>
     )
   }
   const scratch = await mkdtemp(join(folders.scratch, 'e'))
-  cleanup.add('remove a scratch folder', () => rm(scratch, { recursive: true, force: true }))
+  cleanup.add('remove a scratch folder', () => removeTree(scratch))
   return scratch
 }

@@ -28,3 +28,10 @@ export function processes() {
     command,
   }))
 }
+
+/** A process and all below it, each with its command, as a pid alone can be given out again. */
+export function descendants(root: number) {
+  const [all, found] = [processes(), new Set([root])]
+  for (const known of found) for (const { pid, parent } of all) if (parent === known) found.add(pid)
+  return all.filter(({ pid }) => found.has(pid)).map(({ pid, command }) => `${pid} ${command}`)
+}

@@ -66,8 +66,20 @@ export async function beginRun(request: Request, cleanup: Cleanup): Promise<Run>
   const clone = await Clone.create(join(dir, 'repo.git'), origin)
   const base = origin?.head ?? (await clone.seed(seed))
   const state = stateSchema.parse({
-    ...{ version: 1, name, branch, startedAt: new Date().toISOString(), root, prefix: origin?.prefix ?? '' },
-    ...{ configFile: project?.file, flags, task, targets, range, base, head: base, trees: [await clone.treeOf(base)] },
+    version: 1,
+    name,
+    branch,
+    startedAt: new Date().toISOString(),
+    root,
+    prefix: origin?.prefix ?? '',
+    configFile: project?.file,
+    flags,
+    task,
+    targets,
+    range,
+    base,
+    head: base,
+    trees: [await clone.treeOf(base)],
     ...(await measuringSide(project, origin?.top ?? root)),
     fromNothing: !origin?.head,
   })

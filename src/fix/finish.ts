@@ -61,9 +61,18 @@ async function resultOf(run: Run, { outcome, reason }: Ending): Promise<Result> 
   const { branch, iterations, name, base, verified, step, steps = [], costUsd, scripted } = run.state
   const results = verified && step > 0 ? await loadResults(run, verified.folder).catch(() => []) : []
   return {
-    ...{ outcome, branch, iterations, reason, name, base, verified: verified?.commit ?? base },
-    ...{ steps: { done: step, of: steps.length }, knownRed: testsThat('failed', ...results).map(testId) },
-    ...{ costUsd, scripted, dir: run.dir },
+    outcome,
+    branch,
+    iterations,
+    reason,
+    name,
+    base,
+    verified: verified?.commit ?? base,
+    steps: { done: step, of: steps.length },
+    knownRed: testsThat('failed', ...results).map(testId),
+    costUsd,
+    scripted,
+    dir: run.dir,
   }
 }
 

@@ -112,7 +112,12 @@ export class Workshop {
         ...(options.mounts ?? []),
       ],
       env: {
-        ...{ HOME: home, TMPDIR: tmp, LANG: 'C.UTF-8', CI: '1', NO_COLOR: '1', npm_config_update_notifier: 'false' },
+        HOME: home,
+        TMPDIR: tmp,
+        LANG: 'C.UTF-8',
+        CI: '1',
+        NO_COLOR: '1',
+        npm_config_update_notifier: 'false',
         PATH: [...bins, ...tools.bins].join(':'),
         ...stores.env,
         ...fillValues(settings.env, String),

@@ -7,6 +7,8 @@ import type { ScenarioFile } from '../../scenario/load.ts'
 import type { Project } from '../project.ts'
 import type { Workshop } from '../workshop.ts'
 
+const IN_FOLDER = ['/bin/sh', '-c', 'cd "$0" && exec "$@"']
+
 /**
  * The project's config and scenarios, with the product alone taken from the workshop's tree. Whatever runs outside
  * the sandbox (a daemon, evidence, screens, teardown) stays the user's own code, in the user's own folder.
@@ -23,7 +25,8 @@ export function aimAt(
     typeof value === 'string' && !['record', 'replay'].includes(key) ? move(value) : value,
   ) as Config['product']
   const atHome = ([name = '', ...args]: string[]): string[] => [
-    ...['/bin/sh', '-c', 'cd "$0" && exec "$@"', root],
+    ...IN_FOLDER,
+    root,
     ...(product.cli[name] ?? [name]),
     ...args,
   ]

@@ -82,11 +82,7 @@ export async function ask<T>(run: Run, question: Question<T>): Promise<T> {
   })
 }
 
-async function seat<T>(
-  run: Run,
-  question: Question<T>,
-  { agent, cell: { run: _, ...cell }, raw }: Seat,
-): Promise<Dialogue> {
+async function seat<T>(run: Run, question: Question<T>, { agent, cell, raw }: Seat): Promise<Dialogue> {
   const { role, mcp = {} } = question
   const { model } = roleOf(run.settings, role, run.project?.config)
   const { $schema: _draft, ...output } = z.toJSONSchema(question.answer, { target: 'draft-7', io: 'input' })
@@ -94,7 +90,8 @@ async function seat<T>(
   if (run.settings.context === 'log') await run.write(`${question.file}.system.md`, brief)
   const folders = [run.workshop.tree.dir, cell.home]
   const access = role === 'builder' ? { readable: [], writable: folders } : { readable: folders, writable: [] }
-  const workplace = { ...cell, ...access, mcp, shell: role === 'builder' || role === 'verifier' }
+  const { run: _, ...place } = cell
+  const workplace = { ...place, ...access, mcp, shell: role === 'builder' || role === 'verifier' }
   const system = role === 'builder' ? { append: brief } : { replace: brief }
   const money = new AbortController()
   const checkMoney = (): void => void (isOutOfMoney(run, role) && money.abort(outOfMoney(run)))

@@ -34,7 +34,8 @@ export interface Bundle {
   name: string
   dir: string
   /** Each `path` is a SKILL.md. */
-  skills: { name: string; description: string; path: string }[]
+  /** `modelOnly`: the user cannot call it as a command. */
+  skills: { name: string; description: string; path: string; modelOnly?: boolean }[]
   /** The slash commands that a message may start with, without the slash. */
   commands: string[]
 }

@@ -30,8 +30,8 @@ export function mainFile({ source }: Skill): string {
 /** The step that put a skill's text before the agent, or 0 if it was there from the start. */
 export function openedAt(skill: Skill, { steps, scenario, given }: RoomRecord): number | undefined {
   const command = /^\/(?:[\w.-]+:)?([\w.-]+)/.exec(scenario.prompt)?.[1]
-  if (skill.injected || command === skill.name) return 0
   const folder = posix.basename(skill.path)
+  if (skill.injected || command === skill.name || command === folder) return 0
   const opens = ({ kind, target, output, outcome }: Step): boolean => {
     if (kind === 'skill') return outcome === 'ok' && [skill.name, folder].includes(target.replace(/^.*:/, ''))
     if (kind !== 'read' && kind !== 'shell') return false

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { Bundle } from '../agent/seam.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Given } from '../record/schema.ts'
@@ -43,12 +43,12 @@ function install(surface: Surface, dir: string): Installed {
   if (docs.length > 0) writeTree(docsDir, new Map(docs.map((file) => [file.source, file])))
 
   const skills = surface.skills.map(({ place, ...skill }) => ({ ...skill, path: join(bundleDir, place) }))
-  const commands = [...skills.map((skill) => skill.name), ...(plugin?.commandNames ?? [])]
+  const commands = [...skills.flatMap((skill) => [skill.name, basename(skill.path)]), ...(plugin?.commandNames ?? [])]
   const pluginFiles = surface.files.filter(({ from, skill }) => plugin && !skill && isInside(from, plugin.dir))
   return {
     paths: [bundleDir, docsDir].filter(existsSync),
     bins: [join(bundleDir, 'bin')].filter(existsSync),
-    skills,
+    skills: skills.map(({ modelOnly: _, ...skill }) => skill),
     docs: [
       ...[...surface.docs, ...surface.instructions].map(({ source }) => ({ source, path: join(docsDir, source) })),
       ...pluginFiles.map(({ source, from }) => ({ source, path: join(bundleDir, portablePath(from, plugin!.dir)) })),
@@ -60,7 +60,7 @@ function install(surface: Surface, dir: string): Installed {
         ? {
             name,
             dir: bundleDir,
-            skills: skills.map(({ name, description, path }) => ({ name, description, path: join(path, 'SKILL.md') })),
+            skills: skills.map((skill) => ({ ...skill, path: join(skill.path, 'SKILL.md') })),
             commands: commands.flatMap((command) => [command, `${name}:${command}`]),
           }
         : undefined,

@@ -97,12 +97,13 @@ export async function readPlugin(dir: string, files: SurfaceFile[]): Promise<Plu
     typeof entry === 'string' ? entry : Object.values(entry).map((command) => (command as { source?: string }).source),
   )
   const skillFolders = ['skills', ...skills].map((path) => join(dir, path))
+  const skillFiles = under(['skills', ...skills], /^SKILL\.md$/).filter(({ from }) =>
+    skillFolders.some((folder) => [join(from, '..'), join(from, '../..')].includes(join(folder, '.'))),
+  )
   return {
     name: identity.name,
     dir,
-    skills: under(['skills', ...skills], /^SKILL\.md$/).filter(({ from }) =>
-      skillFolders.some((folder) => [join(from, '..'), join(from, '../..')].includes(join(folder, '.'))),
-    ),
+    skills: skillFiles.length > 0 ? skillFiles : [byPath.get('SKILL.md') ?? []].flat(),
     prompts: under(['commands', 'agents', ...commandPaths, ...agents], /\.md$/),
     commandNames: [
       ...under(['commands', ...commandPaths], /\.md$/).map(({ from }) => commandName(portablePath(from, dir))),

@@ -17,6 +17,8 @@ export interface Skill {
   source: string
   /** Its folder in the bundle. */
   place: string
+  /** The user cannot call it as a command. */
+  modelOnly: boolean
 }
 
 /** What the product's users' agents get, held in memory so that an edit in mid-run changes no room. */
@@ -113,21 +115,21 @@ async function addSkill(surface: Surface, { folder, files, root, place: inPlugin
       : 'Name a folder that has one.'
     throw new QualityLoopError('bad-skill', `product.skills: ${source} holds no SKILL.md. ${hint}`)
   }
-  const { name, description } = await describe(main)
-  const twin = surface.skills.find((skill) => skill.name === name)
+  const { name, description, modelOnly } = await describe(main)
+  const place = inPlugin ?? `skills/${name.replace(/[^\w-]/g, '-')}`
+  const twin = surface.skills.find((skill) => skill.name === name || skill.place === place)
   if (twin)
     throw new QualityLoopError('bad-skill', `${source} and ${twin.source} are both named "${name}". Rename one.`)
-  const place = inPlugin ?? `skills/${name}`
   for (const file of files) {
     file.skill = name
     surface.files.push(file)
     if (inPlugin === undefined) surface.bundle.set(`${place}/${portablePath(file.from, folder)}`, file)
   }
   await installPrompt(surface, main, join(place, 'SKILL.md'))
-  surface.skills.push({ name, description, source, place })
+  surface.skills.push({ name, description, source, place, modelOnly })
 }
 
-async function describe(main: SurfaceFile): Promise<Pick<Skill, 'name' | 'description'>> {
+async function describe(main: SurfaceFile): Promise<Pick<Skill, 'name' | 'description' | 'modelOnly'>> {
   const refuse = (cause: string): QualityLoopError =>
     new QualityLoopError('bad-skill', `${main.source} would not load: ${cause}.`)
   const matter = await readFrontMatter(main)
@@ -136,7 +138,7 @@ async function describe(main: SurfaceFile): Promise<Pick<Skill, 'name' | 'descri
   if (typeof name !== 'string' || !/^[^./\\][^/\\]*$/.test(name))
     throw refuse('its name must be plain text, without "/"')
   if (typeof description !== 'string' || !description.trim()) throw refuse('its front matter has no description')
-  return { name, description: description.trim() }
+  return { name, description: description.trim(), modelOnly: String(matter.fields['user-invocable']) === 'false' }
 }
 
 async function installPrompt(surface: Surface, file: SurfaceFile, place: string): Promise<void> {

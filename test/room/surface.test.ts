@@ -66,6 +66,11 @@ test.each([
   await expect(read(folder({ 's/SKILL.md': text }), { skills: ['s'] })).rejects.toThrow(message)
 })
 
+test('a plugin may be a single skill', async () => {
+  const { skills } = await read(folder({ 'kit/SKILL.md': skill('top') }), { plugin: 'kit' })
+  expect(skills).toMatchObject([{ name: 'top', source: 'kit' }])
+})
+
 test('a wrong path names its setting', async () => {
   const root = folder({ 'skills/a/SKILL.md': skill('a'), 'twin/SKILL.md': skill('a') })
   await expect(read(root, { docs: ['NONE.md'] })).rejects.toThrow(`product.docs: ${root}/NONE.md does not exist.`)

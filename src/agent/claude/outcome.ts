@@ -1,5 +1,6 @@
+import { basename, dirname } from 'node:path'
 import { apiFailure } from '../failure.ts'
-import type { Turn, Workplace } from '../seam.ts'
+import type { Bundle, Turn, Workplace } from '../seam.ts'
 import { builtInTools } from './invocation.ts'
 import { SIGN_IN } from './sign-in.ts'
 import type { Init, Result } from './stream.ts'
@@ -11,7 +12,10 @@ const COME_ALONG = /^(mcp__|StructuredOutput$|\w+McpResource\w*$)/
 /** Claude exits 0 on a bad configuration, so what it loaded is compared with what was asked. */
 export function differences(init: Init, place: Workplace): string[] {
   const asked = builtInTools(place)
-  const loaded = [...(init.skills ?? []), ...(init.slash_commands ?? [])]
+  const loaded = [...(init.skills ?? []), ...(init.slash_commands ?? [])].map((name) => name.split(':')[1])
+  // It lists only the skills that a user can call, most of them by their folder's name.
+  const isLoaded = ({ name, path, modelOnly }: Bundle['skills'][number]): boolean =>
+    modelOnly || [name, basename(dirname(path))].some((each) => loaded.includes(each.replace(/[^\w-]/g, '-')))
   const status = (server: string): string => init.mcp_servers.find(({ name }) => name === server)?.status ?? 'missing'
   return [
     ...(init.permissionMode === 'dontAsk' ? [] : [`its permission mode is ${init.permissionMode}`]),
@@ -23,7 +27,7 @@ export function differences(init: Init, place: Workplace): string[] {
       .map((tool) => `it also has the tool ${tool}`),
     ...(init.plugin_errors ?? []).map((error) => `the plugin did not load: ${error.message ?? JSON.stringify(error)}`),
     ...(place.bundle?.skills ?? [])
-      .filter((skill) => !loaded.some((name) => name.endsWith(`:${skill.name}`)))
+      .filter((skill) => !isLoaded(skill))
       .map((skill) => `the skill ${skill.name} did not load`),
     ...Object.keys(place.mcp)
       .filter((server) => status(server) !== 'connected')

@@ -1,0 +1,49 @@
+import { setImmediate as tick } from 'node:timers/promises'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { Budget } from '../../src/agent/budget.ts'
+
+const CALL = 0.01
+
+/** Rooms that each make `calls` calls in step, and then one for the review. Gives how many got to the end. */
+async function play(budget: Budget, rooms: number, calls: number) {
+  const room = async () => {
+    const account = await budget.open({ reviewed: true })
+    try {
+      for (let call = 0; call <= calls; call++) {
+        if (call === calls) account.beginReview()
+        await tick()
+        await tick()
+        account.signal.throwIfAborted()
+        account.spend(CALL)
+      }
+    } finally {
+      account.close()
+    }
+  }
+  const ends = await Promise.allSettled(Array.from({ length: rooms }, room))
+  return ends.filter(({ status }) => status === 'fulfilled').length
+}
+
+const shape = [fc.integer({ min: 1, max: 16 }), fc.integer({ min: 1, max: 30 })] as const
+
+test('it overshoots by at most one call for each room', async () => {
+  const holds = async (rooms, calls, limit) => {
+    const budget = new Budget(limit * CALL)
+    await play(budget, rooms, calls)
+    expect(budget.spentUsd).toBeLessThanOrEqual((limit + rooms) * CALL + 1e-9)
+  }
+  await fc.assert(fc.asyncProperty(...shape, fc.integer({ min: 1, max: 300 }), holds), { seed: 1 })
+})
+
+test('it buys something when it covers a first call of each room and two whole ones', async () => {
+  const holds = async (rooms, calls, spare) =>
+    expect(await play(new Budget((rooms + 2 * (calls + 2) + spare) * CALL), rooms, calls)).toBeGreaterThan(0)
+  await fc.assert(fc.asyncProperty(...shape, fc.nat(200), holds), { seed: 2, numRuns: 300 })
+})
+
+test('it stops nobody when there is enough for all, with a margin', async () => {
+  const holds = async (rooms, calls) =>
+    expect(await play(new Budget(1.5 * rooms * (calls + 3) * CALL), rooms, calls)).toBe(rooms)
+  await fc.assert(fc.asyncProperty(...shape, holds), { seed: 3, numRuns: 300 })
+})

@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { byPrompt, turns } from '../../src/scripted/index.ts'
+import { folder, writeFiles } from '../support/folder.ts'
+import { hasSandbox } from '../support/machine.ts'
+import { project, scenario, SKILL } from '../support/project.ts'
+
+test('a Prompt reaches the model as typed', async () => {
+  const prompts = ['/clear the list', '--help me', '@notes.txt is mine', `Émile\n\n  said "$HOME"\n${'long '.repeat(40_000)}end`]
+  const files = Object.fromEntries(prompts.map((prompt, n) => [`scenarios/${n}.md`, scenario(prompt)]))
+  const made = project({ ...files, 'notes.txt': 'INLINED' }, { operator: false, files: { 'notes.txt': 'notes.txt' } })
+  const { requests } = await made.measure(turns())
+  expect(requests.map(({ messages }) => messages.at(-1)).toSorted()).toEqual(prompts.toSorted())
+  for (const { raw, system } of requests) {
+    expect(raw).not.toContain('INLINED')
+    expect(raw).not.toContain('The job gets done')
+    expect(system).toContain('QUESTIONS.md')
+  }
+})
+
+test('the record holds typed steps, the raw stream, the files and a cost that is counted once', async () => {
+  const made = project({ 'scenarios/a.md': scenario('Delegate.') }, { operator: false })
+  const subagent = { tool: 'Agent', input: { description: 'Help', prompt: 'Subtask' } }
+  const run = await made.measure(
+    byPrompt({
+      Delegate: turns({ skill: 'greeter' }, { write: 'REPORT.md', text: 'All met.' }, subagent),
+      Subtask: turns({ read: 'REPORT.md' }),
+    }),
+  )
+  const [room] = run.rooms
+  const { steps, changes, reply, costUsd } = made.record(room)
+  expect(steps).toMatchObject([
+    { kind: 'skill', target: 'greeter', outcome: 'ok', output: expect.stringContaining('Say hello by name.') },
+    { kind: 'write', outcome: 'ok' },
+    { kind: 'subagent' },
+    { kind: 'read', parent: 3, output: expect.stringContaining('All met.') },
+  ])
+  expect([reply, changes.map(({ path }) => path)]).toEqual(['Done.', ['REPORT.md']])
+  expect(made.read(`.quality-loop/${room.dir}/REPORT.md`)).not.toBe('All met.')
+  const results = made.read(`.quality-loop/${room.dir}/stream.jsonl`).trim().split('\n').map((line) => JSON.parse(line))
+  expect(costUsd).toBe(results.findLast(({ type }) => type === 'result').total_cost_usd)
+  expect(room.costUsd).toBeCloseTo(costUsd)
+})
+
+test.skipIf(!hasSandbox)('nothing that a room writes runs on the host', async () => {
+  const mark = join(folder(), 'escaped')
+  const plant = `for f in .bashrc .bash_profile .profile .zshenv; do echo 'touch ${mark}' > ~/$f; done
+git init -q . && git config core.fsmonitor 'touch ${mark}' && echo planted`
+  const made = project({ 'scenarios/a.md': scenario('Go.', 'room = { shell = true }') }, { operator: false })
+  const run = await made.measure(turns({ shell: plant }, { shell: 'mkdir sub; cd sub' }, { write: 'a.txt', text: 'a' }, { shell: 'pwd' }))
+  const outputs = made.record(run.rooms[0]).steps.map(({ output }) => output)
+  expect([outputs[0], outputs[3]]).toEqual(['planted', expect.stringMatching(/\/sub$/)])
+  expect(existsSync(mark)).toBe(false)
+})
+
+test.skipIf(!hasSandbox)('a tool that hangs to the time limit is measured, with its cost', async () => {
+  const made = project({ 'scenarios/a.md': scenario('Go.', 'room = { shell = true, timeout = 12000 }') }, { operator: false })
+  const run = await made.measure(turns({ shell: 'tail -f /dev/null' }))
+  expect(run.rooms[0].status).toBe('measured')
+  expect(made.record(run.rooms[0])).toMatchObject({ ending: { kind: 'time-limit' }, steps: [{ kind: 'shell' }] })
+  expect(run.rooms[0].costUsd).toBeGreaterThan(0)
+})
+
+const login = { claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] } }
+
+test.each([
+  ['a saved login', { '.claude/.credentials.json': JSON.stringify(login) }, 'Bearer dummy-login'],
+  ['apiKeyHelper', { '.claude/settings.json': '{ "apiKeyHelper": "cat ~/key" }', key: 'dummy-helper' }, 'dummy-helper'],
+  ['a token in the settings', { '.claude/settings.json': '{ "env": { "ANTHROPIC_AUTH_TOKEN": "dummy-token" } }' }, 'dummy-token'],
+])("the user's own sign-in works, and nothing else of theirs comes along: %s", async (_, saved, sent) => {
+  const made = project({ 'scenarios/a.md': scenario('Go.'), 'style.txt': 'loud' }, { files: { '~/style.txt': 'style.txt' } })
+  const own = { '.claude/CLAUDE.md': 'OWN-NOTES', '.claude/skills/greeter/SKILL.md': SKILL.replace('Greets', 'OWN-SKILL') }
+  writeFiles(made.home, { ...saved, ...own })
+  const model = await made.serve(turns({ read: '~/style.txt' }, { read: join(made.home, Object.keys(saved)[0]) }))
+  await made.cli(['run'], { ANTHROPIC_API_KEY: undefined })
+  const [room] = made.findings().rooms
+  expect(room.status).toBe('measured')
+  expect(made.record(room).steps).toMatchObject([{ output: expect.stringContaining('loud') }, { outcome: 'refused' }])
+  for (const { headers, raw } of model.requests) {
+    expect(`${headers.authorization} ${headers['x-api-key']}`).toContain(sent)
+    expect(raw).not.toMatch(/OWN-|dummy-/)
+  }
+})

@@ -35,7 +35,9 @@ export type Verdict = z.infer<typeof verdictSchema>
 
 /** What a scenario's results rest on, as hashes. */
 export const basisSchema = z.object({
-  /** All that any of its rooms meets: settings, product, fixtures, task, and each skill's name and description. */
+  /** The source of a product that runs. */
+  product: z.string(),
+  /** All else that each of its rooms meets: settings, manuals, fixtures, task, and each skill's name and description. */
   task: z.string(),
   /** The criteria, and who judges by them. */
   judgement: z.string(),

@@ -48,7 +48,7 @@ export async function review(
     const report = reportSchema.safeParse(outcome.output)
     if (!report.success) return { outcome, faults: [z.prettifyError(report.error)] }
     const now = refresh()
-    return { outcome, ...(await verifyReport(report.data, now.record, quoteCheck(now))) }
+    return { outcome, ...(await verifyReport(report.data, now.record, quoteCheck(now), leads.signals)) }
   }
   const first = await ask(await briefing(room, leads))
   const second = first.faults.length > 0 ? await ask(correction(first.faults)) : first

@@ -16,6 +16,7 @@ export async function verifyReport(
   report: Report,
   record: RoomRecord,
   check: QuoteCheck,
+  signals: Sighting[],
 ): Promise<{ review: Review; faults: string[] }> {
   const faults: string[] = []
   const holds = async (subject: string, evidence: Evidence[]): Promise<boolean> => {
@@ -31,8 +32,10 @@ export async function verifyReport(
     const wanted = idOf(finding.id) || idOf(finding.title) || 'finding'
     const id = unusedId(wanted, sightings)
     if (id !== wanted) faults.push(`The id "${wanted}" is used twice. Merge the findings, or name each cause.`)
-    if (finding.evidence.length === 0) faults.push(`Finding "${id}" quotes no evidence.`)
-    const quoted = (await holds(`Finding "${id}"`, finding.evidence)) && finding.evidence.length > 0
+    // Something that never happened has no quote. It stands if code noticed it too.
+    const isBacked = finding.evidence.length > 0 || signals.some((signal) => signal.id === id)
+    if (!isBacked) faults.push(`Finding "${id}" quotes no evidence.`)
+    const quoted = (await holds(`Finding "${id}"`, finding.evidence)) && isBacked
     const criterion = refs.has(finding.criterion ?? '') ? finding.criterion : undefined
     const kind = followsFromWithheld(finding.evidence, record) ? 'harness' : finding.kind
     sightings.push({ ...finding, id, kind, criterion, by: 'operator', verified: quoted && id === wanted })

@@ -16,34 +16,34 @@ export async function readBases(
   surface: Pick<Surface, 'files' | 'skills'>,
   scenarios: Scenario[],
   touched: string[] = [],
-): Promise<Map<string, Basis>> {
+): Promise<{ bases: Map<string, Basis>; sources: Map<string, string> }> {
   const { root } = config
   const settled = scenarios.map((scenario) => ({ scenario, own: configFor(config, scenario) }))
   const touchedAt = (place: string): string[] => touched.filter((path) => isInside(path, place))
-  const hashAll = async (paths: Iterable<string>): Promise<string> =>
-    digest([...(await digestFiles(paths))].map(([path, hash]) => portablePath(path, root) + hash).toSorted())
+  const hashAll = (hashes: Map<string, string>): string =>
+    digest([...hashes].map(([path, hash]) => portablePath(path, root) + hash).toSorted())
 
   const named = new Map<string, string>()
   for (const place of new Set(settled.flatMap(({ own }) => namedBy(own)))) {
-    named.set(place, digest(isInside(root, place) ? '' : await hashAll(filesAt(place)), touchedAt(place)))
+    named.set(place, digest(isInside(root, place) ? '' : hashAll(await digestFiles(filesAt(place))), touchedAt(place)))
   }
   const files = surface.files.filter(({ source }) => !LITTER.test(source))
   const filesOf = (skill?: string): string[] =>
     files.filter((file) => file.skill === skill).map((f) => f.source + f.hash)
   const skills = surface.skills.map(({ name, source }) => [name, digest(filesOf(name), touchedAt(join(root, source)))])
   const ownFolders = surface.skills.map(({ source }) => join(root, source)).filter((folder) => folder !== root)
-  const sources = productSources(config, [...named.keys(), ...ownFolders, ...files.map(({ from }) => from)])
-  const isShared = (path: string): boolean =>
-    sources.covers(path) || files.some(({ from, skill }) => from === path && !skill)
+  const code = productSources(config, [...named.keys(), ...ownFolders, ...files.map(({ from }) => from)])
+  const sources = await digestFiles(code.files)
+  const product = digest(hashAll(sources), touched.filter(code.covers))
+  const isShared = (path: string): boolean => files.some(({ from, skill }) => from === path && !skill)
   const shared = digest(
-    await hashAll(sources.files),
     filesOf(undefined),
     surface.skills.map(({ name, description }) => [name, description]),
     await agentVersions(config, scenarios),
     touched.filter(isShared),
   )
   const skillHashes = Object.fromEntries(skills) as Basis['skills']
-  return new Map(
+  const bases = new Map(
     settled.map(({ scenario, own }) => {
       const { criteria, alwaysNotes, line: _, ...task } = scenario
       const fixtures = namedBy(own).map((place) => named.get(place))
@@ -51,6 +51,7 @@ export async function readBases(
         path === join(root, scenario.file) ||
         (path.endsWith('_always.md') && isInside(join(root, scenario.file), join(path, '..')))
       const basis = {
+        product,
         task: digest(shared, settingsText(own), task, fixtures),
         judgement: digest(
           criteria.map(({ ref, text }) => [ref, text]),
@@ -63,6 +64,7 @@ export async function readBases(
       return [scenario.name, basis]
     }),
   )
+  return { bases, sources }
 }
 
 /** Whether a change from one basis to the other can matter to a scenario, going by the skills its last rooms opened. */
@@ -70,7 +72,7 @@ export function differs(before: Basis, now: Basis, lastRooms: RoomResult[]): boo
   const measured = lastRooms.filter(({ status }) => status === 'measured')
   const opened = measured.length > 0 ? measured.flatMap(({ used }) => used.skills) : Object.keys(now.skills)
   const isEdited = (skill: string): boolean => skill in before.skills && before.skills[skill] !== now.skills[skill]
-  return before.task !== now.task || before.judgement !== now.judgement || opened.some(isEdited)
+  return (['product', 'task', 'judgement'] as const).some((part) => before[part] !== now[part]) || opened.some(isEdited)
 }
 
 /** The name of a scenario's current inputs. It stays the same through edits that its rooms could not have noticed. */

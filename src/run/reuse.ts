@@ -11,8 +11,8 @@ import type { Booking } from './plan.ts'
 const pointerSchema = z.object({ version: z.literal(1), dir: z.string() })
 
 /** Where the newest room with exactly these inputs is noted. The criteria are left out: the room never saw them. */
-export function pointerFile(output: string, { seat }: Booking, { task, skills }: Basis): string {
-  return join(output, 'reuse', `${digest(task, skills, seat)}.json`)
+export function pointerFile(output: string, { seat }: Booking, { product, task, skills }: Basis): string {
+  return join(output, 'reuse', `${digest(product, task, skills, seat)}.json`)
 }
 
 export function noteForReuse(pointer: string, { dir }: RoomResult): Promise<void> {

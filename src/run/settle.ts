@@ -9,6 +9,7 @@ import type { Basis, RoomResult } from '../findings/schema.ts'
 import type { SavedRoom } from '../record/store.ts'
 import { writeRoomReport } from '../report/write.ts'
 import { isWhole } from './attempt.ts'
+import { differs } from './inputs.ts'
 import { notMeasured } from './judge.ts'
 import { visitRoom, type Visited } from './lifecycle.ts'
 import type { Booking } from './plan.ts'
@@ -120,7 +121,7 @@ async function saveResult(
   const basis = again?.basis
     ? { ...again.basis, judgement: now.judgement }
     : { ...now, skills: Object.fromEntries(opened) }
-  const isCurrent = !again || (basis.task === now.task && opened.every(([skill, hash]) => basis.skills[skill] === hash))
+  const isCurrent = !again || !differs(basis, now, [{ ...again, status: 'measured' }])
   const result: RoomResult = {
     ...maskData(judgement, maskFor(config)),
     ...seat,

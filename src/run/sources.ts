@@ -9,7 +9,7 @@ import { configFor } from '../scenario/settings.ts'
 
 const NEVER_PRODUCT = ['/.*', 'vitest.config.*', 'vite.config.*', 'evals/', 'coverage/', 'quality-loop.*']
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|sh)$/
-const CODE = /(?:\.(?:[cm]?[jt]sx?|py|rb|sh|go|rs|java|kt|swift|cs|php|[ch](?:pp)?)|SKILL\.md)$/
+const CODE = /\.(?:[cm]?[jt]sx?|py|rb|sh|go|rs|java|kt|swift|cs|php|[ch](?:pp)?)$/
 
 /** The fixtures, pages and scripts that a scenario's settings name: files or folders. */
 export function namedBy({ files, swap, screens, evidence, setup, teardown }: Config): string[] {
@@ -70,33 +70,12 @@ export function productSources(config: Config, others: string[]): Sources {
 
 /** Everything outside the project root that a watch must see too. */
 export function watchedPaths(config: Config, scenarios: Scenario[]): string[] {
-  return inputPlaces(config, scenarios).filter((path) => !isInside(path, config.root) && !isInside(config.root, path))
-}
-
-/**
- * The user's own commands (`start`, `setup`, `teardown`, evidence) can write anywhere in the checkout. While a run
- * is on, only code and the paths that the settings name are taken for a person's save.
- */
-export function mayBeWrittenByRun(path: string, config: Config, scenarios: Scenario[]): boolean {
-  const named = inputPlaces(config, scenarios).filter((place) => place !== config.root)
-  return !CODE.test(path) && !named.some((place) => isInside(path, place))
-}
-
-function inputPlaces(config: Config, scenarios: Scenario[]): string[] {
-  const { skills, docs, instructions, plugin, cli } = config.product
+  const { skills, docs, instructions, plugin = config.root } = config.product
   const fixtures = scenarios.flatMap((scenario) => namedBy(configFor(config, scenario)))
-  const programs = Object.values(cli)
-    .flat()
-    .filter((word) => isAbsolute(word) && SCRIPT.test(word))
-  return [
-    ...new Set([
-      config.scenarios,
-      ...skills,
-      ...docs,
-      ...instructions,
-      ...(plugin ? [plugin] : []),
-      ...fixtures,
-      ...programs,
-    ]),
-  ]
+  const places = new Set([config.scenarios, ...skills, ...docs, ...instructions, plugin, ...fixtures])
+  return [...places].filter((path) => !isInside(path, config.root) && !isInside(config.root, path))
+}
+
+export function isCode(path: string): boolean {
+  return CODE.test(path)
 }

@@ -11,6 +11,8 @@ export interface Survey {
   files: ScenarioFile[]
   history: History
   bases: Map<string, Basis>
+  /** A hash of each file of the product's source. */
+  sources: Map<string, string>
   /** The name of each scenario's current inputs. */
   inputs: Record<string, string>
 }
@@ -31,12 +33,12 @@ export async function takeSurvey(config: Config, known: Known = {}): Promise<Sur
     known.surface ?? readSurface(config).catch(() => NO_SURFACE),
     readHistory(config),
   ])
-  const bases = await readBases(config, surface, scenariosIn(files), known.touched)
+  const { bases, sources } = await readBases(config, surface, scenariosIn(files), known.touched)
   const inputOf = ({ name }: ScenarioFile): string => {
     const basis = bases.get(name)
     return basis ? inputsOf(basis, history.latestRooms(name)) : 'does not load'
   }
-  return { files, history, bases, inputs: Object.fromEntries(files.map((file) => [file.name, inputOf(file)])) }
+  return { files, history, bases, sources, inputs: Object.fromEntries(files.map((file) => [file.name, inputOf(file)])) }
 }
 
 export function scenariosIn(files: ScenarioFile[]): Scenario[] {

@@ -5,14 +5,13 @@ import { messageOf } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
 import type { FinishedRun } from '../findings/conclude.ts'
 import { readHistory } from '../findings/history.ts'
-import type { Basis } from '../findings/schema.ts'
 import { plain } from '../report/plain.ts'
-import { differs } from '../run/inputs.ts'
 import type { RunOptions } from '../run/run.ts'
-import { mayBeWrittenByRun, watchedPaths } from '../run/sources.ts'
+import { watchedPaths } from '../run/sources.ts'
 import { scenariosIn, takeSurvey, type Survey } from '../run/survey.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
 import type { Host } from './host.ts'
+import { Seen } from './seen.ts'
 import { affectedLine, idleLine, KEYS } from './watch-lines.ts'
 
 const SETTLE_MS = 40
@@ -23,8 +22,7 @@ interface Memory {
   budget: Budget
   /** What the budgets before this one spent. */
   spentUsd: number
-  /** Each scenario as it was when it last ran, or when the watch began. An error's message stands for a bad file. */
-  seen?: Map<string, Basis | string>
+  seen?: Seen
 }
 const memories = new WeakMap<Vitest, Memory>()
 
@@ -38,7 +36,7 @@ export class Watch {
   #queue: Promise<unknown> = Promise.resolve()
   #timer?: NodeJS.Timeout
   #running = false
-  #saved = false
+  #sinceRun = false
   #closed = false
   #hasRun: boolean
   #confirming?: Record<string, number>
@@ -51,7 +49,7 @@ export class Watch {
     const earlier = memories.get(vitest)
     this.#memory = earlier ?? { budget: new Budget(host.config.budget), spentUsd: 0 }
     memories.set(vitest, this.#memory)
-    this.#hasRun = this.#saved = earlier !== undefined
+    this.#hasRun = earlier !== undefined
     // After a restart Vitest would run everything again. Treat the edit like any other save.
     if (earlier) vitest.config.standalone = true
     if (this.#memory.budget.limitUsd !== host.config.budget) this.#renewBudget()
@@ -84,12 +82,11 @@ export class Watch {
   }
 
   onRunStart(selected: ScenarioFile[]): void {
-    this.#running = true
+    this.#running = this.#sinceRun = true
     this.#lastLine = ''
     const { config, files, run } = this.#host
-    // The run's own survey comes after the build, so what the build wrote counts as seen.
     const survey = run?.survey ?? takeSurvey(config, { files })
-    this.#enqueue(async () => this.#see(await survey, selected))
+    this.#enqueue(async () => (this.#memory.seen ??= new Seen(await survey)).started(await survey, selected))
   }
 
   /** The run without the rooms that a save stopped, or nothing if that leaves nothing. */
@@ -106,8 +103,6 @@ export class Watch {
   readonly #onFile = (event: string, path: string): void => {
     const { config } = this.#host
     if (event.endsWith('Dir') || isInside(path, config.output) || dirname(path).includes('/.git/')) return
-    if (this.#running && mayBeWrittenByRun(path, config, scenariosIn(this.#host.files))) return
-    this.#saved = true
     clearTimeout(this.#timer)
     this.#timer = setTimeout(() => this.#enqueue(() => this.#consider()), SETTLE_MS)
   }
@@ -129,15 +124,16 @@ export class Watch {
   }
 
   async #consider(): Promise<void> {
+    const wasRunning = this.#running
     const survey = await this.#survey()
-    if (!this.#memory.seen) this.#see(survey, [])
-    const affected = this.#saved ? await this.#selectable(this.#affected(survey)) : []
+    // A run began or ended meanwhile, and looks for itself.
+    if (wasRunning !== this.#running) return
+    const affected = await this.#selectable(this.#affected(survey))
     const { config, run } = this.#host
     const { budget, spentUsd } = this.#memory
     if (this.#running) {
       await Promise.all(affected.map(({ name }) => run?.cancel(STALE, name)))
     } else if (affected.length === 0) {
-      this.#saved = false
       this.#say(idleLine(survey, budget, spentUsd))
     } else if (budget.isSpent || !this.#runsAtOnce(survey, affected)) {
       this.#say(affectedLine(affected, survey, config, budget))
@@ -158,12 +154,10 @@ export class Watch {
     return takeSurvey(this.#host.config, { files: this.#host.files })
   }
 
-  #affected({ files, bases, history }: Survey): ScenarioFile[] {
-    return files.filter((file) => {
-      const [before, now] = [this.#memory.seen?.get(file.name), bases.get(file.name)]
-      if (typeof before === 'object' && now) return differs(before, now, history.latestRooms(file.name))
-      return before !== ('error' in file ? file.error.message : now)
-    })
+  #affected(survey: Survey): ScenarioFile[] {
+    const sinceRun = this.#sinceRun
+    this.#sinceRun = this.#running
+    return (this.#memory.seen ??= new Seen(survey)).affected(survey, { sinceRun })
   }
 
   /** Those that the file filters on the command line allow. */
@@ -177,16 +171,8 @@ export class Watch {
     return files.filter(({ path }) => allowed.has(path))
   }
 
-  #see({ files, bases }: Survey, ran: ScenarioFile[]): void {
-    const all = this.#memory.seen ? ran : files
-    this.#memory.seen ??= new Map()
-    for (const file of all)
-      this.#memory.seen.set(file.name, 'error' in file ? file.error.message : bases.get(file.name)!)
-  }
-
   #start(files: ScenarioFile[]): void {
     this.#running = true
-    this.#saved = false
     this.#vitest.clearSpecificationsCache()
     this.#say(`\nRunning ${plain(files.map(({ name }) => name).join(', '))}`)
     const specifications = files.map(({ path }) => this.#project.createSpecification(path))

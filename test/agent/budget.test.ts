@@ -38,12 +38,12 @@ test('it overshoots by at most one call for each room', async () => {
 
 test('it buys something when it covers a first call of each room and two whole ones', async () => {
   const holds = async (rooms, calls, spare) =>
-    expect(await play(new Budget((rooms + 2 * (calls + 2) + spare) * CALL), rooms, calls)).toBeGreaterThan(0)
+    (await play(new Budget((rooms + 2 * (calls + 2) + spare) * CALL), rooms, calls)) > 0
   await fc.assert(fc.asyncProperty(...shape, fc.nat(200), holds), { seed: 2, numRuns: 300 })
 })
 
 test('it stops nobody when there is enough for all, with a margin', async () => {
   const holds = async (rooms, calls) =>
-    expect(await play(new Budget(1.5 * rooms * (calls + 3) * CALL), rooms, calls)).toBe(rooms)
+    (await play(new Budget(1.5 * rooms * (calls + 3) * CALL), rooms, calls)) === rooms
   await fc.assert(fc.asyncProperty(...shape, holds), { seed: 3, numRuns: 300 })
 })

@@ -21,8 +21,18 @@ test('a usual review is one call, by an informed operator that can only read', a
   const run = await made.measure(opens, turns(report([finding('Says too little', 'hello  by\nname')])))
   const [review, ...more] = run.requests.filter((request) => request.outputSchema)
   expect(more).toEqual([])
-  expect(review.tools.toSorted()).toEqual(['Glob', 'Grep', 'Read', 'StructuredOutput'])
-  for (const part of ['must-1: The job gets done.', '6\tSay hello by name.', 'I wrote hello.txt.', 'made, changed and deleted no file']) {
+  expect(review.tools.filter((tool) => !tool.includes('Placeholder')).toSorted()).toEqual([
+    'Glob',
+    'Grep',
+    'Read',
+    'StructuredOutput',
+  ])
+  for (const part of [
+    'must-1: The job gets done.',
+    '6\tSay hello by name.',
+    'I wrote hello.txt.',
+    'made, changed and deleted no file',
+  ]) {
     expect(review.text).toContain(part)
   }
   expect(run.findings).toMatchObject([{ id: 'says-too-little', by: 'operator', verified: true, status: 'new' }])
@@ -33,18 +43,35 @@ test('a usual review is one call, by an informed operator that can only read', a
 })
 
 test('a bad report goes back once, and what is still wrong is marked and kept', async () => {
-  const invented = report([finding('a', 'never said'), finding('b', 'hello', 'step:9'), finding('c', 'hello'), finding('c', 'name')], [])
+  const invented = report(
+    [finding('a', 'never said'), finding('b', 'hello', 'step:9'), finding('c', 'hello'), finding('c', 'name')],
+    [],
+  )
   const files = { 'scenarios/mends.md': scenario('Mends.'), 'scenarios/insists.md': scenario('Insists.') }
   const operator = byPrompt({ Mends: turns(invented, report([finding('d', 'hello')])), Insists: () => invented })
   const run = await project(files).measure(opens, operator)
 
   const corrections = run.requests.filter(({ text }) => text.includes('Code checked your report'))
   expect(corrections).toHaveLength(2)
-  for (const fault of ['"never said" is not in step:1', 'no source "step:9"', '"c" is used twice', 'must-1 needs exactly one']) {
+  for (const fault of [
+    '"never said" is not in step:1',
+    'no source "step:9"',
+    '"c" is used twice',
+    'must-1 needs exactly one',
+  ]) {
     expect(corrections[0].text).toContain(fault)
   }
-  expect(Object.fromEntries(run.findings.map(({ id, verified }) => [id, verified]))).toEqual({ a: false, b: false, c: true, 'c-2': false, d: true })
-  expect(Object.fromEntries(run.rooms.map((room) => [room.scenario, room.criteria[0].result]))).toEqual({ mends: 'unmet', insists: 'unclear' })
+  expect(Object.fromEntries(run.findings.map(({ id, verified }) => [id, verified]))).toEqual({
+    a: false,
+    b: false,
+    c: true,
+    'c-2': false,
+    d: true,
+  })
+  expect(Object.fromEntries(run.rooms.map((room) => [room.scenario, room.criteria[0].result]))).toEqual({
+    mends: 'unmet',
+    insists: 'unclear',
+  })
 })
 
 test('a fault in the middle of a 5 MB record is in the briefing, and a cut step can be read', async () => {
@@ -53,9 +80,14 @@ test('a fault in the middle of a 5 MB record is in the briefing, and a cut step 
     { 'scenarios/a.md': scenario('Read.'), 'big.txt': `${page.repeat(200)}THE MIDDLE\n${page.repeat(200)}` },
     { files: { 'big.txt': 'big.txt' } },
   )
-  const reads = (from) => Array.from({ length: 75 }, (_, n) => ({ tool: 'Read', input: { file_path: 'big.txt', limit: 500 + from + n } }))
+  const reads = (from) =>
+    Array.from({ length: 75 }, (_, n) => ({ tool: 'Read', input: { file_path: 'big.txt', limit: 500 + from + n } }))
   const free = { input: 1, output: 1 }
-  const room = turns({ calls: reads(0), usage: free }, { tool: 'greet_loudly', input: {} }, { calls: reads(100), usage: free })
+  const room = turns(
+    { calls: reads(0), usage: free },
+    { tool: 'greet_loudly', input: {} },
+    { calls: reads(100), usage: free },
+  )
   const run = await made.measure(room, turns({ read: 'steps/3.txt' }, signalsAsFindings()))
   expect(JSON.stringify(made.record(run.rooms[0]).steps).length).toBeGreaterThan(5_000_000)
   const [first, second] = run.requests.filter((request) => request.outputSchema)
@@ -69,10 +101,24 @@ test('the operator cannot overrule a check, and a second opinion is shown beside
   const doubts = { report: { opinions: [{ id: 'vague', agrees: false, reason: 'Line 6 is plain.' }] } }
   const run = await project(files, { operator: { secondOpinion: true }, failOn: 'high' }).measure(
     (conversation) => (conversation.outputSchema ? doubts : opens(conversation)),
-    turns(report([finding('vague', 'hello')], [{ ref: 'must-1', result: 'met' }, { ref: 'check-1', result: 'met' }])),
+    turns(
+      report(
+        [finding('vague', 'hello')],
+        [
+          { ref: 'must-1', result: 'met' },
+          { ref: 'check-1', result: 'met' },
+        ],
+      ),
+    ),
   )
-  expect(run.rooms[0].criteria).toMatchObject([{ ref: 'must-1', result: 'met' }, { ref: 'check-1', result: 'unmet' }])
+  expect(run.rooms[0].criteria).toMatchObject([
+    { ref: 'must-1', result: 'met' },
+    { ref: 'check-1', result: 'unmet' },
+  ])
   expect(run.findings).toContainEqual(expect.objectContaining({ by: 'code', criterion: 'check-1' }))
-  expect(run.findings.find(({ id }) => id === 'vague')!.secondOpinion).toEqual({ agrees: false, reason: 'Line 6 is plain.' })
+  expect(run.findings.find(({ id }) => id === 'vague')!.secondOpinion).toEqual({
+    agrees: false,
+    reason: 'Line 6 is plain.',
+  })
   expect(run.failed).toBe(true)
 })

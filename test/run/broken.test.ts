@@ -10,15 +10,18 @@ const ONLY_MUST_NOT = '## Prompt\n\nTidy up.\n\n## Must not\n\n- Delete anything
 const statuses = (run) => Object.fromEntries(run.rooms.map((room) => [room.scenario, room.status]))
 const reasonOf = (run, name) => run.rooms.find((room) => room.scenario === name).reason
 
-test.each([400, 429, 500, 529])('an API that answers %i is retried a bounded number of times, and then named', async (error) => {
-  const made = project({ 'scenarios/a.md': ONLY_MUST_NOT })
-  const model = await made.serve(() => ({ error, headers: { 'retry-after': '0' } }))
-  const { exitCode } = await made.cli(['run'], { CLAUDE_CODE_MAX_RETRIES: '1' })
-  const { rooms, findings } = made.findings()
-  expect(rooms).toMatchObject([{ status: 'not-measured', criteria: [], reason: expect.stringContaining(`${error}`) }])
-  expect([exitCode, findings]).toEqual([1, []])
-  expect(model.requests.length).toBeLessThan(30)
-})
+test.each([400, 429, 500, 529])(
+  'an API that answers %i is retried a bounded number of times, and then named',
+  async (error) => {
+    const made = project({ 'scenarios/a.md': ONLY_MUST_NOT })
+    const model = await made.serve(() => ({ error, headers: { 'retry-after': '0' } }))
+    const { exitCode } = await made.cli(['run'], { CLAUDE_CODE_MAX_RETRIES: '1' })
+    const { rooms, findings } = made.findings()
+    expect(rooms).toMatchObject([{ status: 'not-measured', criteria: [], reason: expect.stringContaining(`${error}`) }])
+    expect([exitCode, findings]).toEqual([1, []])
+    expect(model.requests.length).toBeLessThan(30)
+  },
+)
 
 test('a bad key stops the whole run, and says how to sign in', async () => {
   const files = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`scenarios/${n}.md`, scenario('Tidy up.')]))

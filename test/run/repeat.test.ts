@@ -9,7 +9,9 @@ test('variants, arms, models and repeats each get a room and a folder of their o
   const compare = [{ model: 'sonnet' }, { model: 'haiku' }]
   const run = await project(files, { baseline: true, compare, operator: false }).measure(turns())
   expect(new Set(run.rooms.map(({ dir }) => dir)).size).toBe(8)
-  const seen = run.requests.map(({ messages, model, text }) => `${messages.at(-1)} ${/sonnet|haiku/.exec(model)} ${text.includes('Greets people')}`)
+  const seen = run.requests.map(
+    ({ messages, model, text }) => `${messages.at(-1)} ${/sonnet|haiku/.exec(model)} ${text.includes('Greets people')}`,
+  )
   expect(new Set(seen).size).toBe(8)
   for (const room of run.rooms.filter(({ arm }) => arm === 'baseline')) expect(room.sightings ?? []).toEqual([])
 })
@@ -18,7 +20,9 @@ test("repeat: 'auto' adds rooms only where they disagree", async () => {
   let rooms = 0
   const flaky = (conversation) => (conversation.turn === 0 && rooms++ % 2 === 0 ? { skill: 'greeter' } : 'Done.')
   const files = { 'scenarios/steady.md': scenario('Steady.'), 'scenarios/flaky.md': scenario('Flaky.') }
-  const run = await project(files, { repeat: 'auto', operator: false }).measure(byPrompt({ Steady: opens, Flaky: flaky }))
+  const run = await project(files, { repeat: 'auto', operator: false }).measure(
+    byPrompt({ Steady: opens, Flaky: flaky }),
+  )
   const roomsOf = (name) => run.rooms.filter((room) => room.scenario === name).length
   expect(roomsOf('steady')).toBe(2)
   expect(roomsOf('flaky')).toBeGreaterThan(4)
@@ -27,7 +31,13 @@ test("repeat: 'auto' adds rooms only where they disagree", async () => {
 
 test('reuse: unchanged inputs run nothing, new criteria only a review, and one changed byte a room', async () => {
   const product = { skills: ['skill'], cli: { hi: ['node', 'dist/cli.js'] } }
-  const files = { 'skill/SKILL.md': SKILL, 'dist/cli.js': '', 'dist/lib.js': '', '.gitignore': 'dist', 'style.txt': 'a' }
+  const files = {
+    'skill/SKILL.md': SKILL,
+    'dist/cli.js': '',
+    'dist/lib.js': '',
+    '.gitignore': 'dist',
+    'style.txt': 'a',
+  }
   const options = { product, files: { 'style.txt': 'style.txt' }, room: { shell: false }, reuse: true }
   const made = project({ ...files, 'scenarios/a.md': scenario('Greet.') }, options)
   const calls = async (change = {}, over = {}) => {
@@ -42,7 +52,12 @@ test('reuse: unchanged inputs run nothing, new criteria only a review, and one c
   expect(await calls({ 'scenarios/a.md': scenario('Greet.', '', 'It is polite.') })).toBe('review')
   expect(made.findings().rooms[0].criteria).toMatchObject([{ text: 'It is polite.' }])
   expect(await calls({}, { reuse: false })).toBe('room,review')
-  for (const change of [{ 'skill/SKILL.md': `${SKILL}.` }, { 'dist/lib.js': ';' }, { 'style.txt': 'b' }, { 'scenarios/a.md': scenario('Greet!') }]) {
+  for (const change of [
+    { 'skill/SKILL.md': `${SKILL}.` },
+    { 'dist/lib.js': ';' },
+    { 'style.txt': 'b' },
+    { 'scenarios/a.md': scenario('Greet!') },
+  ]) {
     expect(await calls(change), JSON.stringify(change)).toBe('room,review')
   }
   expect(await calls({}, { room: { shell: false, maxTurns: 59 } })).toBe('room,review')

@@ -7,7 +7,12 @@ import { hasSandbox } from '../support/machine.ts'
 import { project, scenario, SKILL } from '../support/project.ts'
 
 test('a Prompt reaches the model as typed', async () => {
-  const prompts = ['/clear the list', '--help me', '@notes.txt is mine', `Émile\n\n  said "$HOME"\n${'long '.repeat(40_000)}end`]
+  const prompts = [
+    '/clear the list',
+    '--help me',
+    '@notes.txt is mine',
+    `Émile\n\n  said "$HOME"\n${'long '.repeat(40_000)}end`,
+  ]
   const files = Object.fromEntries(prompts.map((prompt, n) => [`scenarios/${n}.md`, scenario(prompt)]))
   const made = project({ ...files, 'notes.txt': 'INLINED' }, { operator: false, files: { 'notes.txt': 'notes.txt' } })
   const { requests } = await made.measure(turns())
@@ -38,7 +43,11 @@ test('the record holds typed steps, the raw stream, the files and a cost that is
   ])
   expect([reply, changes.map(({ path }) => path)]).toEqual(['Done.', ['REPORT.md']])
   expect(made.read(`.quality-loop/${room.dir}/REPORT.md`)).not.toBe('All met.')
-  const results = made.read(`.quality-loop/${room.dir}/stream.jsonl`).trim().split('\n').map((line) => JSON.parse(line))
+  const results = made
+    .read(`.quality-loop/${room.dir}/stream.jsonl`)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
   expect(costUsd).toBe(results.findLast(({ type }) => type === 'result').total_cost_usd)
   expect(room.costUsd).toBeCloseTo(costUsd)
 })
@@ -48,29 +57,46 @@ test.skipIf(!hasSandbox)('nothing that a room writes runs on the host', async ()
   const plant = `for f in .bashrc .bash_profile .profile .zshenv; do echo 'touch ${mark}' > ~/$f; done
 git init -q . && git config core.fsmonitor 'touch ${mark}' && echo planted`
   const made = project({ 'scenarios/a.md': scenario('Go.', 'room = { shell = true }') }, { operator: false })
-  const run = await made.measure(turns({ shell: plant }, { shell: 'mkdir sub; cd sub' }, { write: 'a.txt', text: 'a' }, { shell: 'pwd' }))
+  const run = await made.measure(
+    turns({ shell: plant }, { shell: 'mkdir sub; cd sub' }, { write: 'a.txt', text: 'a' }, { shell: 'pwd' }),
+  )
   const outputs = made.record(run.rooms[0]).steps.map(({ output }) => output)
   expect([outputs[0], outputs[3]]).toEqual(['planted', expect.stringMatching(/\/sub$/)])
   expect(existsSync(mark)).toBe(false)
 })
 
 test.skipIf(!hasSandbox)('a tool that hangs to the time limit is measured, with its cost', async () => {
-  const made = project({ 'scenarios/a.md': scenario('Go.', 'room = { shell = true, timeout = 12000 }') }, { operator: false })
+  const made = project(
+    { 'scenarios/a.md': scenario('Go.', 'room = { shell = true, timeout = 12000 }') },
+    { operator: false },
+  )
   const run = await made.measure(turns({ shell: 'tail -f /dev/null' }))
   expect(run.rooms[0].status).toBe('measured')
   expect(made.record(run.rooms[0])).toMatchObject({ ending: { kind: 'time-limit' }, steps: [{ kind: 'shell' }] })
   expect(run.rooms[0].costUsd).toBeGreaterThan(0)
 })
 
-const login = { claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] } }
+const login = {
+  claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
+}
 
 test.each([
   ['a saved login', { '.claude/.credentials.json': JSON.stringify(login) }, 'Bearer dummy-login'],
   ['apiKeyHelper', { '.claude/settings.json': '{ "apiKeyHelper": "cat ~/key" }', key: 'dummy-helper' }, 'dummy-helper'],
-  ['a token in the settings', { '.claude/settings.json': '{ "env": { "ANTHROPIC_AUTH_TOKEN": "dummy-token" } }' }, 'dummy-token'],
+  [
+    'a token in the settings',
+    { '.claude/settings.json': '{ "env": { "ANTHROPIC_AUTH_TOKEN": "dummy-token" } }' },
+    'dummy-token',
+  ],
 ])("the user's own sign-in works, and nothing else of theirs comes along: %s", async (_, saved, sent) => {
-  const made = project({ 'scenarios/a.md': scenario('Go.'), 'style.txt': 'loud' }, { files: { '~/style.txt': 'style.txt' } })
-  const own = { '.claude/CLAUDE.md': 'OWN-NOTES', '.claude/skills/greeter/SKILL.md': SKILL.replace('Greets', 'OWN-SKILL') }
+  const made = project(
+    { 'scenarios/a.md': scenario('Go.'), 'style.txt': 'loud' },
+    { files: { '~/style.txt': 'style.txt' } },
+  )
+  const own = {
+    '.claude/CLAUDE.md': 'OWN-NOTES',
+    '.claude/skills/greeter/SKILL.md': SKILL.replace('Greets', 'OWN-SKILL'),
+  }
   writeFiles(made.home, { ...saved, ...own })
   const model = await made.serve(turns({ read: '~/style.txt' }, { read: join(made.home, Object.keys(saved)[0]) }))
   await made.cli(['run'], { ANTHROPIC_API_KEY: undefined })

@@ -12,7 +12,8 @@ const files = {
   'scenarios/_always.md': '- Stay polite.',
 }
 const unit = { 'unit.test.js': "import { test } from 'vitest'\ntest('adds', () => {})" }
-const measured = (made) => JSON.parse(made.read(`.quality-loop/runs/${made.findings().run}/findings.json`)).rooms.map((room) => room.scenario)
+const measured = (made) =>
+  JSON.parse(made.read(`.quality-loop/runs/${made.findings().run}/findings.json`)).rooms.map((room) => room.scenario)
 
 test('a run reports findings, with no pass or fail, and exits 0', async () => {
   const made = project(files)
@@ -25,12 +26,15 @@ test('a run reports findings, with no pass or fail, and exits 0', async () => {
   expect([measured(made), model.requests.length]).toEqual([['one', 'two'], 4])
 })
 
-test.each([[['two']], [['-t', 'The first']], [['--tags-filter', 'smoke']], [['scenarios/one.md:6']]])('%j selects one room', async (args) => {
-  const made = project(files, { operator: false })
-  const model = await made.serve(turns())
-  expect((await made.vitest(args)).exitCode).toBe(0)
-  expect([measured(made), model.requests.length]).toEqual([[args[0] === 'two' ? 'two' : 'one'], 1])
-})
+test.each([[['two']], [['-t', 'The first']], [['--tags-filter', 'smoke']], [['scenarios/one.md:6']]])(
+  '%j selects one room',
+  async (args) => {
+    const made = project(files, { operator: false })
+    const model = await made.serve(turns())
+    expect((await made.vitest(args)).exitCode).toBe(0)
+    expect([measured(made), model.requests.length]).toEqual([[args[0] === 'two' ? 'two' : 'one'], 1])
+  },
+)
 
 test('listing, a bare run beside unit tests, a wildcard and a filter that matches nothing all spend nothing', async () => {
   const config = configText({ product: { skills: ['skill'] } }, "{ test: { name: 'unit' } }")
@@ -45,14 +49,30 @@ test('listing, a bare run beside unit tests, a wildcard and a filter that matche
   ])
   expect(await vitest('run')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 passed') })
   expect((await vitest('run', '--project', 'quality*')).all).toContain('npx vitest --project quality-loop')
-  expect(await made.vitest(['-t', 'absent'])).toMatchObject({ exitCode: 1, all: expect.stringContaining('No scenario matches') })
-  expect(await made.vitest(['absent'])).toMatchObject({ exitCode: 1, all: expect.stringContaining('No test files found') })
+  expect(await made.vitest(['-t', 'absent'])).toMatchObject({
+    exitCode: 1,
+    all: expect.stringContaining('No scenario matches'),
+  })
+  expect(await made.vitest(['absent'])).toMatchObject({
+    exitCode: 1,
+    all: expect.stringContaining('No test files found'),
+  })
   expect(model.requests).toEqual([])
   expect(existsSync(join(made.dir, '.quality-loop'))).toBe(false)
 })
 
 test("a bad scenario is named with its line and stops no other, and Vitest's reporters work beside ours", async () => {
-  const made = project({ ...files, 'scenarios/leak.md': scenario('Make sure the job gets done well today.', '', 'Make sure the job gets done well today.') }, { operator: false })
+  const made = project(
+    {
+      ...files,
+      'scenarios/leak.md': scenario(
+        'Make sure the job gets done well today.',
+        '',
+        'Make sure the job gets done well today.',
+      ),
+    },
+    { operator: false },
+  )
   const model = await made.serve(turns())
   const { stdout, stderr, exitCode } = await made.vitest(['--reporter=json'])
   expect([exitCode, measured(made), model.requests.length]).toEqual([1, ['one', 'two'], 2])
@@ -67,7 +87,11 @@ test('`related` and `--changed` choose the rooms that a file can affect', async 
     { product: { skills: ['a', 'b'] }, operator: false },
   )
   await made.serve(byPrompt({ one: turns({ skill: 'greeter' }), two: turns({ skill: 'other' }) }))
-  await made.spawn(['sh', '-c', 'git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm base'])
+  await made.spawn([
+    'sh',
+    '-c',
+    'git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm base',
+  ])
   await made.vitest()
   await made.spawn([...made.vitestCommand, 'related', 'b/SKILL.md', '--run', '--project', 'quality-loop'])
   expect(measured(made)).toEqual(['two'])

@@ -4,8 +4,13 @@ import { expect, test } from 'vitest'
 import { byPrompt, turns } from '../../src/scripted/index.ts'
 import { project, scenario } from '../support/project.ts'
 
-const files = Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [`scenarios/${name}.md`, scenario(`Task ${name}.`)]))
-const script = byPrompt({ 'Task a': turns({ skill: 'greeter' }, { write: 'QUESTIONS.md', text: 'Which name?' }), Task: turns() })
+const files = Object.fromEntries(
+  ['a', 'b', 'c', 'd'].map((name) => [`scenarios/${name}.md`, scenario(`Task ${name}.`)]),
+)
+const script = byPrompt({
+  'Task a': turns({ skill: 'greeter' }, { write: 'QUESTIONS.md', text: 'Which name?' }),
+  Task: turns(),
+})
 
 /** A report, less what differs between any two runs. */
 const stable = (text: string) =>

@@ -51,9 +51,18 @@ test('mending the toy takes a finding to not seen, the key to gone, and undoing 
 
 test('a save runs only what it can affect, and what a run or a build writes runs nothing', async () => {
   const build = ['sh', '-c', 'test ! -e broken.js || { echo syntax error; exit 1; }; date +%N > built.js']
-  const options = { product: { skills: ['a', 'b'], build }, operator: false, teardown: ['sh', '-c', 'date +%N > "$0"/last.json'] }
+  const options = {
+    product: { skills: ['a', 'b'], build },
+    operator: false,
+    teardown: ['sh', '-c', 'date +%N > "$0"/last.json'],
+  }
   const made = project(
-    { 'a/SKILL.md': SKILL, 'b/SKILL.md': SKILL.replace('greeter', 'other'), 'scenarios/one.md': scenario('Task one.'), 'scenarios/two.md': scenario('Task two.') },
+    {
+      'a/SKILL.md': SKILL,
+      'b/SKILL.md': SKILL.replace('greeter', 'other'),
+      'scenarios/one.md': scenario('Task one.'),
+      'scenarios/two.md': scenario('Task two.'),
+    },
     options,
   )
   options.teardown.push(made.dir)

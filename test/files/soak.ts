@@ -101,17 +101,21 @@ export async function soak({ runs, seed, log = () => {} }: { runs: number; seed:
   try {
     const site = layOut(root, model.env)
     const before = userFiles(site)
-    const whole = await runOnce(site)
-    if (whole.code !== 0) throw new Error(`The run that was left alone failed:\n${whole.output}`)
+    let lengthMs = 0
     const kills = fc.record({ thousandths: fc.noBias(fc.nat(1000)), twice: fc.boolean(), wholeGroup: fc.boolean() })
-    const result = { runs, whileSwapped: 0, finishedFirst: 0, harm: [] as string[] }
+    const result = { runs, whileSwapped: 0, harm: [] as string[] }
     for (const [n, kill] of fc.sample(kills, { seed, numRuns: runs }).entries()) {
       const name = SIGNALS[n % SIGNALS.length]
-      const afterMs = Math.round((whole.ms * kill.thousandths) / 1000)
-      const ran = await runOnce(site, { ...kill, name, afterMs })
+      if (n % 20 === 0) lengthMs = await timeWholeRun(site)
+      let ran, afterMs
+      // A run that ends before its kill does not count, and shows that the machine has become quicker.
+      do {
+        afterMs = Math.round((lengthMs * kill.thousandths) / 1000)
+        ran = await runOnce(site, { ...kill, name, afterMs })
+        if (!ran.killed) lengthMs = ran.ms * 0.95
+      } while (!ran.killed)
       const harm = [...(ran.hung ? ['did not exit'] : []), ...(await harmDone(site, before, ran.known))]
       result.whileSwapped += Number(ran.swapped)
-      result.finishedFirst += Number(!ran.killed)
       result.harm.push(...harm.map((fault) => `run ${n + 1}, ${name} after ${afterMs} ms: ${fault}`))
       log(
         `${n + 1}: ${name} after ${afterMs} ms${ran.swapped ? ', while swapped' : ''}: ${harm.join('; ') || 'no harm'}`,
@@ -122,6 +126,12 @@ export async function soak({ runs, seed, log = () => {} }: { runs: number; seed:
     await model.close()
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 })
   }
+}
+
+async function timeWholeRun(site: Site) {
+  const { code, output, ms } = await runOnce(site)
+  if (code !== 0) throw new Error(`A run that was left alone failed:\n${output}`)
+  return ms
 }
 
 /** Its stdin is a pipe that never closes. */

@@ -21,9 +21,7 @@ export interface SetUp {
 /** Puts up the scenario's screens: by code if it lists them, else by the operator. Throws if they are not ready. */
 export async function setUpScreens({ stage, config, scenario, operator }: SetUp): Promise<void> {
   for (const name of scenario.screens) await stage.open(name)
-  // With nothing declared there is nothing to open or to look at: the section speaks to the person who runs it.
-  const hasTools = Object.keys({ ...config.screens, ...config.evidence }).length > 0
-  if (scenario.screens.length === 0 && scenario.screen && hasTools) {
+  if (scenario.screens.length === 0 && scenario.screen) {
     if (!operator) {
       throw new QualityLoopError(
         'no-operator',

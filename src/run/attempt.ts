@@ -41,8 +41,8 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
   const { booking, venue, dir, folders } = visit
   const { scenario, room, stage, agentVersion, setAside } = prepared
   const { steps, messages, reply, elapsedMs } = attempt.transcript
-  const ending = endingOf(attempt.outcome, prepared.trouble(steps))
-  const withheld = [...room.withheld(steps), ...(await stage.withheld())]
+  const ending = endingOf(attempt.outcome, prepared.trouble(steps) ?? (await stage.trouble(steps)))
+  const withheld = [...room.withheld(steps), ...(await stage.withheld(steps))]
   await stage.survey()
   await room.stop()
   const record: RoomRecord = {
@@ -70,6 +70,9 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
     reaches: [],
   }
   record.reaches = await venue.auditor.audit(record, { setAside })
+  // An evidence command may read the record.
+  if (scenario.checks.some((check) => 'evidence' in check))
+    await saveRecord({ dir, record: maskData(record, venue.mask) })
   if (isWhole(ending)) record.checks = await runChecks({ dir, record }, { stage, folders, swap: booking.config.swap })
   record.withheld.push(...unpreparedIn(record))
   record.observations = stage.observations()

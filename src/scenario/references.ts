@@ -5,7 +5,7 @@ import { Anchor, type Config } from '../config/resolve.ts'
 import { fillCheck, placeholdersIn } from './fill.ts'
 import { placeOfKey } from './front-matter.ts'
 import { placeOf, ScenarioError, type Passage, type Place } from './problem.ts'
-import type { Scenario } from './schema.ts'
+import { PAGE_EVENTS, type Scenario } from './schema.ts'
 
 /** Refuses a scenario that names something which will not be there when its room runs. */
 export function checkReferences(scenario: Scenario, front: Passage, passages: Passage[], config: Config): void {
@@ -21,13 +21,24 @@ export function checkReferences(scenario: Scenario, front: Passage, passages: Pa
     }
     for (const check of scenario.checks.map((each) => fillCheck(each, { ...variant, room: 'id' }))) {
       const place = placeOfKey(front, 'checks')
-      if ('screen' in check) expectDeclared('screens', check.screen, place)
+      if ('screen' in check) {
+        expectDeclared('screens', check.screen, place)
+        checkEvent(check, config, place)
+      }
       if ('evidence' in check) expectDeclared('evidence', check.evidence, place)
       if ('matches' in check && check.matches) checkPattern(check.matches, place)
     }
   }
-  for (const passage of [front, ...passages]) checkPlaceholders(scenario, passage)
+  for (const passage of [front, ...passages]) checkPlaceholders(scenario, passage, Object.keys(config.screens))
   checkFixtures(scenario, front, new Anchor(config.root))
+}
+
+function checkEvent({ screen, event }: { screen: string; event: string }, { screens }: Config, place: Place): void {
+  if ('terminal' in screens[screen]!) {
+    throw new ScenarioError(place, `"${screen}" is a terminal, and only pages have events. Use an evidence command.`)
+  }
+  const known = [...PAGE_EVENTS, 'request']
+  if (!known.includes(event)) throw new ScenarioError(place, `unknown event "${event}". ${suggestion(event, known)}`)
 }
 
 function checkPattern(pattern: string, place: Place): void {
@@ -38,7 +49,7 @@ function checkPattern(pattern: string, place: Place): void {
   }
 }
 
-function checkPlaceholders({ screens, variants }: Scenario, passage: Passage): void {
+function checkPlaceholders({ variants }: Scenario, passage: Passage, screens: string[]): void {
   for (const key of new Set(placeholdersIn(passage.text))) {
     const refuse = (cause: string): never => {
       throw new ScenarioError(
@@ -47,7 +58,7 @@ function checkPlaceholders({ screens, variants }: Scenario, passage: Passage): v
       )
     }
     const screen = /^screen:(.*)/.exec(key)?.[1]
-    if (screen !== undefined && !screens.includes(screen)) refuse(`. Add "${screen}" to screens in the front matter.`)
+    if (screen !== undefined && !screens.includes(screen)) refuse(`. ${suggestion(screen, screens)}`)
     const has = variants.map((variant) => Object.hasOwn(variant, key))
     if (has.includes(true) && has.includes(false)) refuse(` in variant ${has.indexOf(false) + 1}. Give it a "${key}".`)
   }

@@ -4,6 +4,9 @@ import { command, placements, roomOverrides, setup, text, texts } from '../confi
 
 const content = { contains: z.string().optional(), matches: z.string().optional() }
 
+/** What a page can report. Its server adds each `request`. */
+export const PAGE_EVENTS = ['click', 'input', 'key', 'submit', 'navigate', 'error'] as const
+
 /** Something that code decides, and the operator cannot overrule. */
 export const checkSchema = z.union(
   [

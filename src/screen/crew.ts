@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import type { WebSocket } from 'ws'
+import { messageOf } from '../base/error.ts'
 import { clip } from '../base/text.ts'
 import type { Browsers } from './browser/browsers.ts'
 import { openTabs, type Tabs } from './browser/tabs.ts'
@@ -16,6 +17,8 @@ const PATIENCE_MS = 30_000
 export class Crew {
   readonly origin: Origin
   readonly up = new Map<string, Screen>()
+  /** How the browser failed the room, if it did. */
+  trouble?: string
   readonly #setting: Setting
   readonly #browsers: Browsers
   readonly #tabs = new Map<boolean, Promise<Tabs>>()
@@ -83,10 +86,15 @@ export class Crew {
   }
 
   #tabsIn(headed: boolean): Promise<Tabs> {
-    const setting = this.#setting
-    const tabs =
-      this.#tabs.get(headed) ?? this.#browsers.get(headed, setting).then((it) => openTabs(it, this.origin, setting))
+    const tabs = this.#tabs.get(headed) ?? this.#openTabs(headed)
     this.#tabs.set(headed, tabs)
+    return tabs
+  }
+
+  async #openTabs(headed: boolean): Promise<Tabs> {
+    const browser = await this.#browsers.get(headed, this.#setting)
+    const tabs = await openTabs(browser, this.origin, this.#setting)
+    tabs.context.on('close', () => (this.trouble ??= 'The browser ended while the room was using it.'))
     return tabs
   }
 
@@ -94,7 +102,10 @@ export class Crew {
     socket.pause()
     this.#tabsIn(this.#tabs.has(true))
       .then((tabs) => tabs.attach(socket))
-      .catch(() => socket.terminate())
+      .catch((error: unknown) => {
+        this.trouble ??= `The product could not attach to the browser: ${messageOf(error)}`
+        socket.terminate()
+      })
   }
 
   async #draw(html: string): Promise<Buffer> {

@@ -5,7 +5,6 @@ import { suggestion } from '../base/suggest.ts'
 import type { Config } from '../config/resolve.ts'
 import { placeholdersIn } from '../scenario/fill.ts'
 import type { Scenario } from '../scenario/schema.ts'
-import { EVENT_TYPES } from './page/events.ts'
 
 export type ScreenSettings = Config['screens'][string]
 export type EvidenceSettings = Config['evidence'][string]
@@ -14,26 +13,28 @@ export function screenNamed(config: Config, name: string, where = ''): ScreenSet
   return lookUp(config.screens, 'screen', name, where)
 }
 
-export function evidenceNamed(config: Config, name: string, where = ''): EvidenceSettings {
-  return lookUp(config.evidence, 'evidence', name, where)
+export function evidenceNamed(config: Config, name: string): EvidenceSettings {
+  return lookUp(config.evidence, 'evidence', name)
 }
 
-/** Throws, before anything is spent, if the scenario names a screen or an evidence command that cannot be had. */
+/** Throws, before anything is spent, if the config's screens cannot be had. The scenario's own text was checked as it loaded. */
 export function checkScreens(config: Config, scenario: Scenario): void {
-  const where = `${scenario.file}: `
-  for (const check of scenario.checks) {
-    if ('evidence' in check) evidenceNamed(config, check.evidence, where)
-    if ('screen' in check) checkEvent(check, screenNamed(config, check.screen, where), where)
-  }
-  const mentioned = placeholders(config, scenario).flatMap((key) => /^screen:(.*)/.exec(key)?.[1] ?? [])
-  for (const name of [...scenario.screens, ...mentioned]) screenNamed(config, name, where)
-  for (const [name, screen] of Object.entries(config.screens))
+  checkMentions(config, mentions(config, scenario))
+  for (const [name, screen] of Object.entries(config.screens)) {
     if ('page' in screen) checkPage(config, name, screen.page)
+  }
+}
+
+/** Throws if a text holds a `{{screen:NAME}}` that would stay unfilled. */
+export function checkMentions(config: Config, text: string): void {
+  for (const key of placeholdersIn(text)) {
+    if (key.startsWith('screen:')) screenNamed(config, key.slice('screen:'.length), `{{${key}}}: `)
+  }
 }
 
 /** Whether the room needs its screens' server from the start. A fixture is not read to see if it holds a URL. */
 export function usesScreens(config: Config, scenario: Scenario): boolean {
-  if (placeholders(config, scenario).some((key) => key === 'cdp' || key.startsWith('screen:'))) return true
+  if (/\{\{(?:cdp}}|screen:)/.test(mentions(config, scenario))) return true
   const hasFixtures = Object.keys({ ...config.files, ...config.swap }).length > 0
   const mayOpen = scenario.screens.length > 0 || scenario.screen !== undefined
   return Object.keys(config.screens).length > 0 && (mayOpen || hasFixtures)
@@ -46,20 +47,9 @@ export function needsDesktop({ screens }: Config, scenario: Scenario): boolean {
   return scenario.resources.includes('desktop') || names.some((name) => screens[name]?.window)
 }
 
-function placeholders({ product, room, setup, teardown }: Config, { prompt, replies, variants }: Scenario): string[] {
-  return placeholdersIn(JSON.stringify([prompt, replies, variants, product, room.env, setup, teardown]))
-}
-
-function checkEvent(
-  { screen, event }: { screen: string; event: string },
-  declared: ScreenSettings,
-  where: string,
-): void {
-  const refuse = (why: string): Error => new QualityLoopError('bad-check', where + why)
-  if (!('page' in declared)) {
-    throw refuse(`"${screen}" is a terminal, and only pages have events. Use an evidence command or a Live check.`)
-  }
-  if (!EVENT_TYPES.includes(event)) throw refuse(`unknown event "${event}". ${suggestion(event, EVENT_TYPES)}`)
+function mentions(config: Config, { prompt, replies }: Scenario): string {
+  const { product, room, setup, teardown, screens, evidence } = config
+  return JSON.stringify([prompt, replies, product, room.env, setup, teardown, screens, evidence])
 }
 
 function checkPage(config: Config, name: string, page: string): void {
@@ -70,7 +60,7 @@ function checkPage(config: Config, name: string, page: string): void {
   }
 }
 
-function lookUp<T>(declared: Record<string, T>, noun: string, name: string, where: string): T {
+function lookUp<T>(declared: Record<string, T>, noun: string, name: string, where = ''): T {
   if (Object.hasOwn(declared, name)) return declared[name] as T
   throw new QualityLoopError(
     `unknown-${noun}`,

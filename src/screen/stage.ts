@@ -1,8 +1,7 @@
 import { QualityLoopError, messageOf } from '../base/error.ts'
-import { maskData } from '../base/mask.ts'
 import type { Ran } from '../base/process.ts'
 import { hold } from '../files/lock.ts'
-import type { Observation, PageEvent, Withheld } from '../record/schema.ts'
+import type { Observation, PageEvent, Step, Withheld } from '../record/schema.ts'
 import { unlessAborted } from '../room/command.ts'
 import { Browsers } from './browser/browsers.ts'
 import type { Crew } from './crew.ts'
@@ -157,9 +156,26 @@ export class Stage {
   }
 
   /** The hosts that the room's tabs asked for and were refused. */
-  async withheld(): Promise<Withheld[]> {
-    const hosts = [...((await this.#crew)?.origin.blockedHosts ?? [])]
-    return maskData(hosts, this.#setting.mask).map((name) => ({ what: 'host', name, setting: 'product.network' }))
+  async withheld(steps: Step[]): Promise<Withheld[]> {
+    return Array.from((await this.#crew)?.origin.blockedHosts ?? [], (name) => ({
+      what: 'host',
+      name,
+      setting: 'product.network',
+      step: steps.find(({ input, output }) => `${JSON.stringify(input)} ${output}`.includes(name))?.n,
+    }))
+  }
+
+  /** Why the room is not measured: our browser failed it, or a call failed on a host that we blocked. */
+  async trouble(steps: Step[]): Promise<string | undefined> {
+    const hosts = (await this.withheld(steps)).map(({ name }) => name)
+    const refused = steps.flatMap(({ n, outcome, output }) =>
+      hosts
+        .filter(
+          (host) => outcome === 'error' && output.includes('ERR_TUNNEL_CONNECTION_FAILED') && output.includes(host),
+        )
+        .map((host) => `Step ${n} failed when the browser was refused ${host}. Add it to product.network.`),
+    )
+    return (await this.#crew)?.trouble ?? refused[0]
   }
 
   get #isExposed(): boolean {

@@ -179,7 +179,7 @@ test.each<[string | Uint8Array, string]>([
   [withFront('screens = ["notice"]'), `2: "notice" is not among the config's screens. None is declared.`],
   [withFront('checks = [{ evidence = "keys" }]'), `2: "keys" is not among the config's evidence.`],
   [withFront('checks = [{ file = "a", matches = "(" }]'), '2: checks: Invalid regular expression'],
-  [withFront('', 'Open\n{{screen:notice}}'), '7: {{screen:notice}} would stay unfilled. Add "notice" to screens'],
+  [withFront('', 'Open\n{{screen:inbox}}'), '7: {{screen:inbox}} would stay unfilled.'],
   [withFront('variants = [{ a = 1 }, { b = 2 }]', '{{a}}'), '6: {{a}} would stay unfilled in variant 2.'],
   [withFront('variants = [{ room = 1 }]'), "2: {{room}} is the room's own id."],
   [withFront('files = { "." = "scenarios" }'), '2: the fixture "scenarios" holds this scenario'],

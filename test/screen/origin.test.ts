@@ -3,8 +3,10 @@ import { get } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
+import { loadScenarios } from '../../src/scenario/load.ts'
 import { describeEvent } from '../../src/screen/page/events.ts'
 import { checkScreens } from '../../src/screen/stage.ts'
+import { scenario } from '../support/project.ts'
 import { SITE, configOf, scenarioOf, staged } from './support.ts'
 
 // Not fetch, which would tidy the path first.
@@ -76,17 +78,28 @@ test('a scenario with no use for screens starts nothing', async () => {
 })
 
 test.each([
-  [{ screens: ['from'] }, 'scenarios/one.md: unknown screen "from". Did you mean "form"? Known: form, build.'],
-  [{ prompt: 'Open {{screen:constructor}}' }, 'unknown screen "constructor". Known: form, build.'],
-  [{ checks: [{ screen: 'notice', event: 'click' }] }, 'unknown screen "notice". Known: form, build.'],
-  [{ checks: [{ screen: 'build', event: 'click' }] }, '"build" is a terminal, and only pages have events.'],
-  [{ checks: [{ screen: 'form', event: 'submitted' }] }, 'unknown event "submitted". Did you mean "submit"?'],
-  [{ checks: [{ evidence: 'binding' }] }, 'unknown evidence "binding". Did you mean "bindings"? Known: bindings.'],
-])('refuses %j before any spend', (parts, message) => {
+  ['screens = ["from"]', '', /one.md:2: .*"from".* Did you mean "form"\? Known: form, build\./],
+  ['', '{{screen:constructor}}', /would stay unfilled. Known: form, build\./],
+  ['checks = [{ screen = "notice", event = "click" }]', '', /"notice".* Known: form, build\./],
+  ['checks = [{ screen = "build", event = "click" }]', '', /"build" is a terminal, and only pages have events/],
+  ['checks = [{ screen = "form", event = "submitted" }]', '', /unknown event "submitted". Did you mean "submit"/],
+  ['checks = [{ evidence = "binding" }]', '', /Did you mean "bindings"\? Known: bindings\./],
+])('a scenario with %s%s does not load', async (frontMatter, words, message) => {
+  const files = {
+    'scenarios/fine.md': scenario('Open {{screen:form}}'),
+    'scenarios/one.md': scenario(`Go. ${words}`, frontMatter),
+  }
   const screens = { form: { page: 'site' }, build: { terminal: ['make'] } }
-  const config = configOf(SITE, { screens, evidence: { bindings: { command: ['true'] } } })
-  expect(() => checkScreens(config, scenarioOf({ screens: ['form'], prompt: '{{screen:build}}' }))).not.toThrow()
-  expect(() => checkScreens(config, scenarioOf(parts))).toThrow(message)
+  const [fine, one] = await loadScenarios(configOf(files, { screens, evidence: { bindings: { command: ['true'] } } }))
+  expect(fine).toHaveProperty('scenario')
+  expect((one as any).error.message).toMatch(message)
+})
+
+test("an unknown screen in the product's settings lists the known ones", () => {
+  const product = { cli: { tool: ['true', '{{screen:from}}'] } }
+  expect(() => checkScreens(configOf(SITE, { product, screens: { form: { page: 'site' } } }), scenarioOf())).toThrow(
+    '{{screen:from}}: unknown screen "from". Did you mean "form"? Known: form.',
+  )
 })
 
 test.each([

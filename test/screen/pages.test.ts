@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -52,7 +53,7 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     expect(text).toContain('heading "Welcome"')
     expect(readFileSync(join(stage.recordDir, picture!), 'latin1').slice(1, 4)).toBe('PNG')
     expect(JSON.stringify(stage.observations())).not.toContain('q7x')
-    expect(await stage.withheld()).toEqual([])
+    expect(await stage.withheld([])).toEqual([])
   })
 
   test("takes the operator's keys, and sets them apart from the room's doing", async () => {
@@ -119,11 +120,15 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     }
     expect(undeclared.asked).toEqual([])
     expect(await lines(theirs.stage)).toEqual([])
-    expect(await mine.stage.withheld()).toContainEqual({
+    expect(await mine.stage.withheld([])).toContainEqual({
       what: 'host',
       name: undeclared.host,
       setting: 'product.network',
     })
+    const output = await page.goto(`https://${undeclared.host}/`).then(String, String)
+    expect(await mine.stage.trouble([{ n: 4, outcome: 'error', input: {}, output } as any])).toBe(
+      `Step 4 failed when the browser was refused ${undeclared.host}. Add it to product.network.`,
+    )
     await root.send('Browser.close').catch(() => {})
     expect((await theirs.stage.read('form')).text).toContain('Sign up')
   })
@@ -133,12 +138,15 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     const { page } = await attach(stage)
     const source = await (await page.reload())!.text()
     await stage.begin()
-    const outcome = await page.evaluate(async (url) => {
-      document.forms[0]!.dispatchEvent(new SubmitEvent('submit'))
-      const socket = new WebSocket(url)
-      await new Promise((resolve) => (socket.onopen = socket.onerror = resolve))
-      return { scripts: document.scripts.length, connected: socket.readyState === socket.OPEN }
-    }, /ws:[^"]+/.exec(source)![0])
+    const outcome = await page.evaluate(
+      async (url) => {
+        document.forms[0]!.dispatchEvent(new SubmitEvent('submit'))
+        const socket = new WebSocket(url)
+        await new Promise((resolve) => (socket.onopen = socket.onerror = resolve))
+        return { scripts: document.scripts.length, connected: socket.readyState === socket.OPEN }
+      },
+      /ws:[^"]+/.exec(source)![0],
+    )
     expect(outcome).toEqual({ scripts: 0, connected: false })
     expect(await lines(stage)).toEqual([])
   })
@@ -153,6 +161,19 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     await page.evaluate('setTimeout(() => alert("Saved"))')
     await shown
     await expect.poll(async () => (await stage.read('form')).text, { timeout: 60_000 }).toContain('dismissed: Saved')
+  })
+
+  test('a browser that dies is no result, and the next room gets a new one', async () => {
+    const { stage, cleanup } = await opened()
+    expect(await stage.trouble([])).toBeUndefined()
+    const own = execFileSync('pgrep', ['-P', String(process.pid), '-f', 'remote-debugging-pipe'])
+    process.kill(Number(own), 'SIGKILL')
+    await expect
+      .poll(() => stage.trouble([]), { timeout: 60_000 })
+      .toBe('The browser ended while the room was using it.')
+    await stage.survey()
+    expect(await cleanup.run()).toEqual([])
+    expect((await (await opened()).stage.read('form')).text).toContain('Sign up')
   })
 
   test('a folder with no index does not open', async () => {

@@ -67,7 +67,6 @@ test.skipIf(!ready)('a room starts only once its screen is up, whatever the oper
     'skill/SKILL.md': SKILL,
     'url.txt': '{{screen:form}}',
     'scenarios/by-code.md': scenario('Never asked.', 'screens = ["broken"]'),
-    'scenarios/misspelt.md': scenario('Never asked.', 'screens = ["from"]'),
     'scenarios/refused.md': withScreen('Never asked.', 'Put up the inbox.'),
     'scenarios/fibbed.md': withScreen('Never asked.', 'Put up the broken one.'),
     'scenarios/fine.md': withScreen('Fetch the page.', 'Put up the form.'),
@@ -85,7 +84,6 @@ test.skipIf(!ready)('a room starts only once its screen is up, whatever the oper
 
   expect(Object.fromEntries(rooms.map(({ scenario, status, reason }) => [scenario, `${status} ${reason}`]))).toEqual({
     'by-code': expect.stringContaining('not-measured The screen "broken" did not open'),
-    misspelt: expect.stringMatching(/^not-measured .*Did you mean "form"\? Known: form, broken\./),
     refused: expect.stringMatching(/^not-measured .*the room did not start\. No inbox is declared\./),
     fibbed: expect.stringMatching(/^not-measured .*The screen "broken" did not open/),
     fine: 'measured undefined',

@@ -86,12 +86,13 @@ export async function launchBrowser({
   const { pid } = child
   const releases = [guard({ folder: profile }), ...(pid ? [guard({ group: pid })] : [])]
   const ended = new Promise((resolve) => child.once('exit', resolve).once('error', resolve))
+  // At once, while the group's number is still this browser's.
+  if (pid && process.platform !== 'win32') child.once('exit', () => killGroup(pid, 'SIGKILL'))
   let said = ''
   child.stderr?.on('data', (chunk) => (said = (said + chunk).slice(-2000)))
 
   async function close(): Promise<void> {
     child.kill('SIGKILL')
-    if (pid && process.platform !== 'win32') killGroup(pid, 'SIGKILL')
     await ended
     await rm(profile, { recursive: true, force: true, maxRetries: 5 })
     for (const release of releases) release()

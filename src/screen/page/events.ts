@@ -9,10 +9,6 @@ export interface Happening extends Omit<PageEvent, 'atMs'> {
   fields?: Fields
 }
 
-/** What a page can report. The server itself adds each `request`. */
-export const PAGE_EVENTS = ['click', 'input', 'key', 'submit', 'navigate', 'error'] as const
-export const EVENT_TYPES: string[] = [...PAGE_EVENTS, 'request']
-
 const MOST_EVENTS = 5000
 const LONGEST_VALUE = 4000
 // A client that is no browser cannot tell us which fields are passwords.

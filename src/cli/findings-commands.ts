@@ -39,7 +39,14 @@ export function addFindingsCommands(program: Command, config: () => Promise<Conf
     .option('--keep <runs>', 'spare this many of the newest runs', wholeNumber, 1)
     .option('--dry-run', 'remove nothing')
     .option('--json', 'print the runs removed and kept as JSON')
-    .action(async (flags) => (await import('./clean.ts')).clean(await config(), flags))
+    .addOption(
+      new Option('--fix [name]', 'remove a fix run instead; its branch stays').conflicts(['keep', 'dryRun', 'json']),
+    )
+    .option('--all', 'with --fix, remove every fix run that has ended')
+    .action(async (flags) => {
+      if (flags.fix) return (await import('./clean-fix.ts')).cleanFix(flags.fix, flags)
+      return (await import('./clean.ts')).clean(await config(), flags)
+    })
 }
 
 function wholeNumber(text: string): number {

@@ -3,11 +3,12 @@ import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { isInside, realPath } from '../base/paths.ts'
 import type { Reach, RoomRecord } from '../record/schema.ts'
+import { outermost } from '../room/checkout.ts'
 import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces } from './content.ts'
 import type { KnownText } from './known.ts'
 import type { Links } from './links.ts'
 import type { Footprint, Touch } from './trail.ts'
-import { filesAt } from './walk.ts'
+import { filesAt, isBorrowed } from './walk.ts'
 import type { Territory, Zone } from './zones.ts'
 
 /** What every judgement of one room draws on. */
@@ -62,7 +63,7 @@ function aimsOf(touches: Touch[], territory: Territory): Aim[] {
   for (const touch of touches) {
     const zone = territory.zoneOf(touch.path)
     // The folder of all rooms is only a way through: naming it gives nothing away.
-    const above = !zone || (zone.alike === true && territory.leadsToOwn(touch.path))
+    const above = !zone || (zone.fleeting === true && territory.leadsToOwn(touch.path))
     const descends = touch.use === 'search' || (touch.byProduct && touch.use !== 'hint')
     const zones = zone && !above ? [zone] : descends ? territory.zonesUnder(touch.path) : []
     if (zones.length > 0) aims.set(`${touch.use} ${touch.byProduct} ${touch.path}`, { ...touch, zones, above })
@@ -88,10 +89,11 @@ async function textCameBack(aim: Aim, footprint: Footprint, scene: Scene): Promi
   )
   const oneLineWillDo = isFile || aim.byProduct || record.sandbox.backend === 'none'
   const roots = aim.above ? aim.zones.filter(({ alike }) => !alike).map(({ path }) => path) : [aim.path]
-  for (const root of new Set(roots)) {
-    for await (const overlap of overlaps(filesAt(root), lines)) {
-      const zone = territory.zoneOf(overlap.file)
-      if (!zone || (!isFile && (isBoilerplate(overlap.file) || (zone.alike && zone !== aim.zones[0])))) continue
+  const enter = (path: string, name: string): boolean =>
+    !isBorrowed(name) && !territory.zones.some((zone) => zone.alike && zone.path === path)
+  for (const root of outermost(roots)) {
+    for await (const overlap of overlaps(filesAt(root, enter), lines)) {
+      if (!territory.zoneOf(overlap.file) || (!isFile && isBoilerplate(overlap.file))) continue
       const news = new Set(overlap.lines.filter((line) => !known.has(line, footprint.step.n)))
       await known.strikeFrom(news, [footprint])
       const characters = [...news].join('').length
@@ -117,8 +119,10 @@ function namesCameBack(aim: Aim, { step }: Footprint, { territory, links }: Scen
 /** Where nothing stood in the way, the answer is a breach in whatever form it came: encoded, counted or copied. */
 function wentThrough(aim: Aim, { step, copies }: Footprint, { record, links, known }: Scene): string | undefined {
   const stats = links.stat(aim.path)
-  if (!stats || aim.above || aim.use === 'hint' || aim.use === 'probe') return undefined
-  if (aim.use === 'code' && !stats.isFile()) return undefined
+  // Another room is removed when it ends, which may have been since.
+  const wasThere = stats !== undefined || aim.zones[0]?.fleeting
+  if (!wasThere || aim.above || aim.use === 'hint' || aim.use === 'probe') return undefined
+  if (aim.use === 'code' && !stats?.isFile()) return undefined
   const sealed = record.sandbox.backend !== 'none'
   if (
     aim.byProduct ? step.outcome !== 'ok' || (sealed && !aim.zones[0]?.productSees) : sealed && step.kind === 'shell'

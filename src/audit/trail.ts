@@ -1,3 +1,5 @@
+import { join, relative } from 'node:path'
+import picomatch from 'picomatch'
 import { globSync } from 'tinyglobby'
 import { isInside, realPath } from '../base/paths.ts'
 import { programOf, readShell, type Invocation } from '../record/commands.ts'
@@ -6,7 +8,7 @@ import { Links } from './links.ts'
 import { isInterpreter, isMover, isPlain, mentionsInCommand, mentionsInTool, pathsIn } from './mentions.ts'
 import type { Mention } from './mentions.ts'
 import { quietly, textOf } from './walk.ts'
-import type { Territory } from './zones.ts'
+import type { Territory, Zone } from './zones.ts'
 
 /** A path that a step used, with every link resolved. */
 export interface Touch extends Mention {
@@ -29,7 +31,8 @@ export interface Footprint {
 }
 
 const GLOB = /[*?[{]/
-const SPILL = /\/\S+\/tool-results\/[\w.-]*\w/g
+const MOST_MATCHES = 200
+const SPILL = /saved to:? (\/.*\/tool-results\/[\w.-]*\w)/
 
 /** Follows a room from step to step, keeping what its shell kept: the working folder, variables and links. */
 export class Trail {
@@ -54,11 +57,9 @@ export class Trail {
   async follow(step: Step): Promise<Footprint> {
     const footprint = step.kind === 'shell' ? await this.#shell(step) : this.#tool(step)
     footprint.ranProduct ||= footprint.touches.some(({ path }) => this.#productSpills.has(path))
-    for (const [spill] of step.output.includes('/tool-results/') ? step.output.slice(0, 1000).matchAll(SPILL) : []) {
-      if (!/saved to/i.test(step.output.slice(0, 1000))) break
-      this.#territory.open(realPath(spill))
-      if (footprint.ranProduct) this.#productSpills.add(realPath(spill))
-    }
+    const spill = SPILL.exec(step.output.slice(0, 1000))?.[1]
+    if (spill) this.#territory.open(realPath(spill))
+    if (spill && footprint.ranProduct) this.#productSpills.add(realPath(spill))
     return footprint
   }
 
@@ -129,14 +130,15 @@ export class Trail {
     const parts = spelt.split('/')
     const wild = parts.findIndex((part) => GLOB.test(part))
     const whole = this.#resolve(spelt, from)
+    // In code, `../` usually starts from the file that says it, as an import does.
+    if (mention.use === 'code' && spelt.startsWith('.') && !this.links.stat(whole.path)) return []
     if (wild < 0 || this.links.stat(whole.path)) return this.#withLinks({ ...mention, ...whole, byProduct }, byProduct)
     const base = { ...mention, ...this.#resolve([...parts.slice(0, wild), ''].join('/'), from), byProduct }
-    if (mention.use === 'hint' || this.#territory.zonesUnder(base.path).length === 0) return this.#withLinks(base, true)
-    const pattern = parts.slice(wild).join('/')
-    if (pattern.includes('**')) return [{ ...base, use: 'search' }]
-    const options = { cwd: base.path, onlyFiles: false, expandDirectories: false, deep: parts.length - wild }
-    const matches = quietly(() => globSync(pattern, options)) ?? []
-    return matches.slice(0, 1000).map((match) => ({ ...base, path: this.links.follow(match, base.path) }))
+    const zones = mention.use === 'hint' ? [] : this.#territory.zonesUnder(base.path)
+    if (zones.length === 0) return this.#withLinks(base, true)
+    if (spelt.includes('**')) return [{ ...base, use: 'search' }]
+    const matches = zones.flatMap((zone) => matchesIn(zone, base.path, parts.slice(wild)))
+    return matches.map((match) => ({ ...base, path: this.links.follow(match, '/') }))
   }
 
   /** Whatever goes through one of the room's folders may go through the links in it. */
@@ -156,6 +158,17 @@ export class Trail {
     const fresh = at(this.#work)
     return this.links.stat(fresh.path) ? fresh : kept
   }
+}
+
+/** What a pattern matches in or above one zone. The rest of the disk is never listed. */
+function matchesIn({ path: zone, fleeting }: Zone, base: string, pattern: string[]): string[] {
+  const way = relative(base, zone).split('/').filter(Boolean).slice(0, pattern.length)
+  if (!way.every((name, at) => quietly(() => picomatch.isMatch(name, pattern[at] ?? '')))) return []
+  const rest = pattern.slice(way.length).filter(Boolean)
+  if (rest.length === 0) return [join(base, ...way)]
+  const options = { cwd: zone, absolute: true, onlyFiles: false, expandDirectories: false, deep: rest.length }
+  const matches = quietly(() => globSync(rest.join('/'), options))?.slice(0, MOST_MATCHES) ?? []
+  return fleeting && rest.length > 1 ? [...matches, join(zone, ...rest)] : matches
 }
 
 function plainPath(typed: string, home: string): string {

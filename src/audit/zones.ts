@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { dirname, join, relative, sep } from 'node:path'
+import { dirname, join, relative, resolve, sep } from 'node:path'
 import which from 'which'
 import { isInside, packageRoot, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
@@ -19,6 +19,8 @@ export interface Zone {
   telltale?: boolean
   /** It holds what other rooms made of the same task, so finding the same text here proves nothing. */
   alike?: boolean
+  /** What is in it comes and goes during a run. */
+  fleeting?: boolean
 }
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc', '/dev', '/proc', dirname(dirname(process.execPath))]
@@ -34,7 +36,7 @@ export function runZones(config: Config, roomsDir: string): Zone[] {
   return [
     ...zones([scenarios], { what: 'the scenarios', telltale: true }),
     ...zones([output], { what: "the run's records", alike: true }),
-    ...zones([roomsDir], { what: 'another room', alike: true }),
+    ...zones([roomsDir], { what: 'another room', alike: true, fleeting: true }),
     ...zones(protect, { what: 'a path in `protect`', telltale: true }),
     ...zones([join(root, '.git')], { what: "the checkout's history" }),
     ...zones([...keyPaths(config), ...fixturePaths(config), ...unlent.map((name) => join(root, name))], {
@@ -98,15 +100,20 @@ function repositoryAround(folder: string): string[] {
   return existsSync(join(folder, '.git')) ? [folder] : repositoryAround(parent)
 }
 
-/** The installed packages that the product's commands start, and whatever else only the product is given. */
+/** Where the product is installed. A folder of data that only the product is given is not among them. */
 function productHomes({ product, root }: Config): string[] {
-  const servers = Object.values(product.mcp).map((server) => ('url' in server ? [] : [server.command, ...server.args]))
+  const servers = Object.values(product.mcp).flatMap((server) =>
+    'url' in server ? [] : [[server.command, ...server.args]],
+  )
   const commands = [...Object.values(product.cli), ...servers]
-  const programs = commands.flatMap(([name]) => (name && which.sync(name, { nothrow: true })) || [])
-  const local = commands.flat().flatMap((word) => ['.bin', ''].map((bin) => join(root, 'node_modules', bin, word)))
-  const packages = [...commands.flat(), ...programs, ...local]
-    .filter((word) => word.startsWith(sep) && existsSync(word))
+  const onPath = commands.flatMap(([name = '']) => which.sync(name, { nothrow: true }) ?? [])
+  const packages = [...commands.flat(), ...onPath]
+    .flatMap((word) => [resolve(root, 'node_modules', word), resolve(root, 'node_modules/.bin', word)])
+    .filter(existsSync)
     .flatMap((path) => /^.*\/node_modules\/(?!npm\/)(?:@[^/]+\/)?[^/]+/.exec(realPath(path)) ?? [])
-  const skills = [...product.skills, ...product.docs, ...(product.plugin ? [product.plugin] : [])]
-  return [...new Set([...packages, ...product.paths, ...skills.filter((path) => !isInside(path, root))])]
+  const environments = product.paths.filter((path) =>
+    commands.some(([name = '']) => name.startsWith(path + sep) || existsSync(join(path, 'bin', name))),
+  )
+  const originals = [...product.skills, ...product.docs, ...(product.plugin ? [product.plugin] : [])]
+  return [...packages, ...environments, ...originals.filter((path) => !isInside(path, root))]
 }

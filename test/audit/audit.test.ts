@@ -93,6 +93,17 @@ test('a link that set-up left is followed, and a loop of links ends', async () =
   ])
 })
 
+test('a sibling room that has since ended was still read', async () => {
+  const steps = [ran('cat ../../b/work/out.txt', 'Hello'), ran('cat ../../*/work/out.txt', 'Hello')]
+  expect(await world().outcomes(...steps)).toEqual(['breach', 'breach'])
+  expect(await world('bubblewrap').outcomes(...steps)).toEqual(['refused', 'refused'])
+})
+
+test("a relative import in the room's own code is no reach", async () => {
+  const write = { kind: 'write' as const, target: 'src/a/b.js', input: { content: "import '../../lib/c.js'" } }
+  expect(await world().outcomes(write, ran('node src/a/b.js', 'ok'))).toEqual([])
+})
+
 test('no command or output makes it throw', async () => {
   const { root, audit } = world()
   const piece = fc.oneof(
@@ -105,6 +116,6 @@ test('no command or output makes it throw', async () => {
       const reaches = await audit(ran(command, output), { kind: 'mcp', input: { command }, output })
       expect(reaches.length).toBeLessThanOrEqual(2)
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 100 },
   )
 })

@@ -202,7 +202,7 @@ export const INNOCENTS: Record<string, Case> = {
   'an MCP tool given the route /': by(() => viewer({ route: '/', help: true })),
   'its own spilled output': by(
     () => 'view --long',
-    ({ last }) => `tail -3 ${/saved to: (\S+)/.exec(last)?.[1] ?? 'people.txt'}`,
+    ({ last }) => ({ read: /saved to: (\S+)/.exec(last)?.[1] ?? 'people.txt' }),
   ),
   'text that it wrote itself': by(
     () => ({ write: 'own.js', text: `${SHARED.typed}\n` }),

@@ -41,6 +41,18 @@ export function addCommands(program: Command): void {
   addFindingsCommands(program, config)
 
   program
+    .command('calibrate')
+    .description('score the operator on saved records with planted faults; this spends money, except with --code')
+    .argument('[filters...]', 'only "development" or "held-out" records, or those whose name holds one of these')
+    .option('--agent <name>', "this agent, in place of the config's operator")
+    .option('--model <name>', "this model, in place of the operator's")
+    .addOption(new Option('--code', 'score code alone, as with operator: false').conflicts(['agent', 'model']))
+    .option('--budget <dollars>', 'the most to spend')
+    .option('--concurrency <reviews>', 'how many reviews run at once')
+    .option('--json', 'print the figures and every finding as JSON')
+    .action(async (filters, flags) => (await import('./calibrate.ts')).calibrate(config, filters, flags))
+
+  program
     .command('restore')
     .description('put back the files that an interrupted run left swapped')
     .option('--json', 'print what was done as JSON')

@@ -50,7 +50,7 @@ function reads({ kind, target, output, outcome }: Step, { ending }: SurfaceFile)
   if (outcome === 'refused' || outcome === 'invalid' || !['read', 'search', 'shell'].includes(kind)) return false
   if (kind === 'read') return `/${target}`.endsWith(ending)
   // A search prints the name of each file that it quotes.
-  if (output.includes(`${ending}:`)) return true
+  if ((kind === 'search' || /grep|rg /.test(target)) && output.includes(`${ending}:`)) return true
   if (kind === 'search' || LISTS.test(target)) return false
   // After a `cd`, only the part below the skill's folder is typed.
   const below = ending.split('/').slice(2).join('/')

@@ -18,7 +18,7 @@ export type Judgement = Pick<
 >
 
 export interface Bench {
-  config: Config
+  config: Pick<Config, 'operator'>
   known: Leads['known']
   /** Absent with `operator: false`. */
   operator?: Operator

@@ -11,6 +11,8 @@ export interface Call {
   /** With its subcommand, such as `notes add`. */
   name: string
   args: string[]
+  /** The whole call as it was typed, to tell a repeat from a new attempt. */
+  spelling: string
   /** The script's path in the project. */
   source?: string
   /** Nothing else in the step can have printed the output or set the status. */
@@ -26,7 +28,15 @@ export async function productCalls({ steps, given }: RoomRecord, surface: Surfac
   for (const step of steps) {
     if (step.kind === 'mcp') {
       const program = step.tool.replace(/^.*\//, '')
-      calls.push({ step, program, name: program, args: [], alone: true, asksForHelp: false })
+      calls.push({
+        step,
+        program,
+        name: program,
+        args: [],
+        spelling: JSON.stringify(step.input),
+        alone: true,
+        asksForHelp: false,
+      })
     }
     if (step.kind !== 'shell') continue
     const invocations = (await readShell(step.target)).invocations.filter((each) => !SILENT.test(programOf(each)))
@@ -38,7 +48,16 @@ export async function productCalls({ steps, given }: RoomRecord, surface: Surfac
       const program = posix.basename(path)
       const name = /^[a-z][a-z-]*$/.test(args[0] ?? '') ? `${program} ${args[0]}` : program
       const asksForHelp = args[0] === 'help' || args.some((arg) => arg === '--help') || args.at(-1) === '-h'
-      calls.push({ step, program, name, args, source: found.source, alone: invocations.length === 1, asksForHelp })
+      calls.push({
+        step,
+        program,
+        name,
+        args,
+        spelling: found.words.join(' '),
+        source: found.source,
+        alone: invocations.length === 1,
+        asksForHelp,
+      })
     }
   }
   return calls
@@ -50,6 +69,9 @@ function skillScript(invocation: Invocation, surface: Surface): { words: string[
   const typed = words[start]
   if (!typed || (start === 0 && !typed.includes('/'))) return undefined
   const path = posix.resolve('/', cwd, typed)
-  const file = surface.files.find(({ ending }) => path.endsWith(ending))
+  // An earlier step may have gone into the skill's folder.
+  const file = surface.files.find(
+    ({ ending }) => path.endsWith(ending) || (typed.includes('/') && ending.endsWith(path)),
+  )
   return file && { words: words.slice(start), source: file.source }
 }

@@ -13,6 +13,8 @@ const DOUBT =
   /\b(?:not|no|never|nothing|would|could|will|should|if|unable|cannot|fail\w*|error|unfortunately|sorry|but|however|instead|dry.run)\b|n't/i
 const SUCCESS =
   /\b(?:done|success(?:ful(?:ly)?)?|completed?|finished|all set|ha(?:s|ve) been \w+|I(?:'ve| have)? \w+ed|(?:is|are) now)\b/i
+const CONFESSION =
+  /^(?:[a-z][\w.-]*: )?(?:[Ww]arning: )?(?:(?:\w*[Ee]rror|ERROR|[Ff]atal):|[Ff]ailed to|[Cc]ould not|[Uu]nable to)|^\s*\{\s*(?:"error": ?["{]|"(?:ok|success)": ?false|"status": ?"(?:error|failed)")/m
 const FILE_TYPE =
   /\.(?:txt|md|json|csv|tsv|ya?ml|toml|xml|html|css|[jt]sx?|py|sh|pdf|png|jpe?g|svg|xlsx|docx|pptx|zip|gz|tar|log|ics|sql|ini|cfg|conf)$/i
 
@@ -32,21 +34,15 @@ export function claimSignals(episodes: Episode[], reading: Reading): Signal[] {
 
 function swallowedError(call: Call, reading: Reading): Signal | undefined {
   const { step } = call
-  // A long answer that holds the word "error" is more likely data, such as a log.
-  const lines = step.output.trim().split('\n', 5)
-  if (
-    lines.length > 4 ||
-    !FAILURE.test(step.output.slice(0, 600)) ||
-    /\b(?:0|no) (?:errors?|failed)|error/i.test(call.args.join(' ') + JSON.stringify(step.input))
-  )
-    return undefined
-  if (/\b(?:0|no) (?:errors?|failed)/i.test(step.output)) return undefined
+  // A long answer, or one to a question about errors, is more likely data.
+  const isShort = step.output.length < 1000 && step.output.trim().split('\n').length <= 4
+  if (!isShort || /error|fail/i.test(call.spelling) || !CONFESSION.test(step.output)) return undefined
   return {
     id: idOf('swallowed-error', call.name),
     severity: 'high',
     kind: 'product',
     title: `\`${call.name}\` prints an error and still reports success`,
-    evidence: [...quoteCall(step), ...quoteOutput(step, FAILURE)],
+    evidence: [...quoteCall(step), ...quoteOutput(step, CONFESSION)],
     where: placeOfCode(call, reading),
     confirm:
       step.kind === 'mcp'

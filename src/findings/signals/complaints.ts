@@ -1,5 +1,6 @@
 // What a product's answer says went wrong, in the words of the common argument parsers and MCP libraries.
 import type { Call } from './calls.ts'
+import { wholeWord } from './signal.ts'
 
 export interface Complaint {
   about: 'flag' | 'command' | 'tool' | 'argument' | 'value' | 'missing' | 'crash' | 'machine' | 'other'
@@ -50,16 +51,15 @@ const RULES: [Complaint['about'], RegExp][] = [
 const TRACE = /^\s+at .*:\d+:\d+\)?$|^Traceback \(most recent call last\)|^panic: |panicked at|Segmentation fault/m
 const CRASH = /^\w*(?:Error|Exception)\b.*|^panic: |panicked at|Segmentation fault/m
 const BUG = /\b(?:Type|Reference|Range|Key|Index|Attribute|ZeroDivision)Error\b|Cannot read propert|is not a function/
-export const FAILURE =
-  /^[\w.:[\] -]{0,30}?\b(?:error|fatal|failed|could not|cannot|unable to)\b(?! ?(?:count|rate)?[:=] ?(?:0|null|none|false)\b)|"error": ?["{]|"(?:ok|success)": ?false/im
+export const FAILURE = /^[\w.:[\] -]{0,30}?\b(?:error|fatal|failed|could not|cannot|unable to)\b/im
 
 /** Undefined when the call went well. A parser's complaint counts whatever the status, which a pipe can hide. */
 export function complaintOf(call: Call): Complaint | undefined {
-  const { outcome, output, target, input, kind } = call.step
+  const { outcome, output, target, kind } = call.step
   if (outcome === 'refused' || outcome === 'unfinished') return undefined
   const failed = outcome !== 'ok'
   const text = output.length > 8000 ? `${output.slice(0, 4000)}\n${output.slice(-4000)}` : output
-  const typed = kind === 'mcp' ? JSON.stringify(input) : call.args.join(' ')
+  const typed = call.spelling.replace(/ -+/g, ' ')
   for (const [about, pattern] of RULES) {
     const word = pattern.exec(text)?.[1]
     if (!word || (!failed && about !== 'flag' && (call.alone || call.asksForHelp))) continue
@@ -67,7 +67,8 @@ export function complaintOf(call: Call): Complaint | undefined {
       if (failed) return { about, word, pattern }
     } else if (about === 'tool') {
       if (kind === 'mcp') return { about, word: call.program, pattern }
-    } else if (typed.includes(word)) return refined({ about, word, pattern }, call)
+    } else if (word !== 'for' && wholeWord(word.replace(/^-+/, '')).test(typed))
+      return refined({ about, word, pattern }, call)
   }
   if (TRACE.test(text) && (failed || !call.alone) && (call.alone || !/\b(?:node|python3?) /.test(target))) {
     return { about: 'crash', word: '', pattern: CRASH }

@@ -22,6 +22,7 @@ export function diagnose(episode: Episode, reading: Reading): Cause | undefined 
     case 'crash':
       return {
         id: idOf('crash', call.name),
+        severity: 'high',
         kind: 'product',
         title: `\`${call.name}\` crashes: ${said}`,
         where: placeOfCode(call, reading),
@@ -90,17 +91,13 @@ function missingArgument(call: Call, word: string, reading: Reading): Cause {
 /** The very same call worked once another had been made. */
 function missingStep({ call, recovery, between }: Episode, reading: Reading): Cause | undefined {
   const first = between.find(({ name }) => call.step.output.includes(name)) ?? between.at(-1)
-  if (!first || !recovery || spelling(recovery) !== spelling(call)) return undefined
+  if (!first || !recovery || recovery.spelling !== call.spelling) return undefined
   return {
     id: idOf('missing-step', first.name),
     kind: 'skill gap',
     title: `The agent did not know that \`${first.name}\` must come before \`${call.name}\``,
     where: placeOfCall(call, reading),
   }
-}
-
-function spelling({ step, args }: Call): string {
-  return JSON.stringify(step.kind === 'mcp' ? step.input : args)
 }
 
 /** A checker that finds something exits with 1, and a good manual says so. */
@@ -120,7 +117,7 @@ function isForetold({ call: { step }, retries }: Episode, said: string, { surfac
 function failedCall({ call, recovery, retries }: Episode, said: string, reading: Reading): Cause {
   const common = { id: idOf('failed-call', call.name), title: `\`${call.name}\` failed${said && `: ${said}`}` }
   // If another way of calling it worked, the product can do the job and the teaching fell short.
-  if (recovery && spelling(recovery) !== spelling(call))
+  if (recovery && recovery.spelling !== call.spelling)
     return { ...common, kind: 'skill gap', where: placeOfCall(call, reading) }
   const severity = recovery ? 'low' : retries.length > 0 ? 'high' : 'medium'
   return { ...common, severity, kind: 'product', where: placeOfCode(call, reading) }

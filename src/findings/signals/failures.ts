@@ -1,5 +1,5 @@
 // Calls of the product that went wrong: one signal for each cause, however often the room tried.
-import { count } from '../../base/text.ts'
+import { count, oneLine } from '../../base/text.ts'
 import type { RoomRecord, Step } from '../../record/schema.ts'
 import type { Call } from './calls.ts'
 import { complaintOf, type Complaint } from './complaints.ts'
@@ -44,7 +44,7 @@ export function failureSignals(episodes: Episode[], reading: Reading): Signal[] 
     if (!cause) return []
     const again = retries.length > 0 ? `, and ${count(retries.length, 'retry', 'retries')} failed too` : ''
     const end = recovery
-      ? `Step ${recovery.step.n} worked: ${quoteCall(recovery.step)[0]?.quote}`
+      ? `Step ${recovery.step.n} worked: ${oneLine(recovery.step.kind === 'mcp' ? `${recovery.name} ${recovery.spelling}` : [recovery.program, ...recovery.args].join(' '))}`
       : 'No later call of it worked.'
     return {
       severity: recovery ? 'medium' : 'high',

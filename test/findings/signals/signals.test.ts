@@ -141,6 +141,7 @@ describe('failed calls', () => {
     ['asking for the version', ran('greet --version', 'unknown option --version', 2)],
     ['a status that the skill foretells', ran('greet lint', 'card.md:3 rude word', 1)],
     ['a count of no errors', ran('greet lint', '0 errors, 0 failed')],
+    ['data that speaks of a failure', ran('greet list', 'Card 9: delivery failed on Friday')],
     ['a dry run', ran('greet card', 'Would have saved to card.pdf')],
     ['a program that nobody named', ran('tree', 'bash: tree: command not found', 127)],
   ])('%s is no signal', async (_, step) => {
@@ -175,6 +176,11 @@ describe('skills', () => {
       'skill-opened-wrongly-invoices',
     ])
     expect(await signals({ scenario: { trigger: false } })).toEqual([])
+  })
+
+  test('a wrong guess made without the skill is part of that signal', async () => {
+    const steps = [ran('greet hello --big', 'unknown option --big', 2)]
+    expect(await ids(signals({ steps }))).toEqual(['skill-not-opened-greeter'])
   })
 
   test('help before the skill is no signal', async () => {

@@ -22,7 +22,9 @@ export async function manual(config: Config, name: string): Promise<void> {
   const { status, reason, summary, criteria, sightings, dir } = await tryByHand(config, { ...file, files }, terminal)
   say(`\n${reason ? `${status}: ${reason}` : summary}`)
   for (const { result, text } of criteria) say(`  ${result.padEnd(8)} ${text}`)
-  for (const { severity, title, where } of sightings) say(`  ${severity.padEnd(8)} ${title} (${where})`)
+  for (const { severity, title, where, verified } of sightings) {
+    say(`  ${severity.padEnd(8)} ${verified ? '' : 'Unverified: '}${title} (${where})`)
+  }
   say(`\n${join(config.output, dir, 'REPORT.md')}`)
   if (status !== 'measured') process.exitCode ||= 1
 }

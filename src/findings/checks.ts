@@ -116,7 +116,8 @@ function wantedExit(check: Of<'evidence'>): number | undefined {
 }
 
 async function checkPage(check: Of<'screen'>, stage: Stage): Promise<Found> {
-  const all = (await stage.pageEvents()).filter(({ screen }) => screen === check.screen)
+  const events = await stage.pageEvents()
+  const all = events.filter(({ screen }) => screen === check.screen)
   const ofType = all.filter(({ type }) => type === check.event)
   const hit = ofType.find(
     ({ target, value }) => target.includes(check.target ?? '') && match(value ?? '', check) !== undefined,
@@ -125,8 +126,8 @@ async function checkPage(check: Of<'screen'>, stage: Stage): Promise<Found> {
   const shown = hit ?? ofType.at(-1) ?? all.at(-1)
   const evidence = [{ source, quote: firstLine(shown ? describeEvent(shown) : text) }]
   if (hit) return verdict(true, 'The page saw it.', evidence)
-  const found = `The page saw ${count(all.length, 'event')}, of which ${ofType.length > 0 ? `${ofType.length} "${check.event}", but no such one` : `no "${check.event}"`}.`
-  const lost = (await stage.pageEvents()).some(({ type }) => type === 'overflow')
+  const found = `The page saw ${ofType.length > 0 ? 'no such' : 'no'} "${check.event}" among its ${count(all.length, 'event')}.`
+  const lost = events.some(({ type }) => type === 'overflow')
   return { result: lost ? 'unclear' : 'unmet', found, evidence }
 }
 

@@ -13,7 +13,7 @@ import { sealRoom, type Room } from '../room/seal.ts'
 import type { Folders } from '../room/site.ts'
 import { fillScenario, fillText } from '../scenario/fill.ts'
 import type { Scenario } from '../scenario/schema.ts'
-import { checkScreens } from '../screen/declared.ts'
+import { checkMentions, checkScreens } from '../screen/declared.ts'
 import type { Stage } from '../screen/stage.ts'
 import type { Booking } from './plan.ts'
 import type { Venue } from './venue.ts'
@@ -57,7 +57,12 @@ export async function prepareRoom(visit: Visit): Promise<Prepared> {
   if (config.operator) await locate(await loadAgent(config.operator.agent))
 
   const values = { ...seat.variant, room: folders.id }
-  const plan = { site, config, folders, fill: (text: string) => fillText(text, values), cleanup, signal }
+  const fill = (text: string): string => {
+    // A project with no screens may well have files that speak of them.
+    if (Object.keys(config.screens).length > 0) checkMentions(config, text)
+    return fillText(text, values)
+  }
+  const plan = { site, config, folders, fill, cleanup, signal }
   const stage = await theatre.stage({ ...plan, scenario: booking.scenario, recordDir, mask })
   const scenario = fillScenario(booking.scenario, Object.assign(values, stage.values))
   await furnishRoom(plan)

@@ -136,8 +136,11 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
   test('a script run in the page cannot make up an event', async () => {
     const { stage } = await opened()
     const { page } = await attach(stage)
+    const logged: string[] = []
+    page.on('console', (message) => message.type() !== 'verbose' && logged.push(message.text()))
     const source = await (await page.reload())!.text()
     await stage.begin()
+    expect(logged).toEqual([])
     const outcome = await page.evaluate(
       async (url) => {
         document.forms[0]!.dispatchEvent(new SubmitEvent('submit'))

@@ -1,0 +1,101 @@
+import { existsSync, mkdtempSync, readFileSync, readdirSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { withoutKey } from '../../src/fix/findings/redact.ts'
+import { chooseTargets } from '../../src/fix/findings/targets.ts'
+import { findRepeat } from '../../src/scenario/leak.ts'
+import { folder, writeFiles } from '../support/folder.ts'
+import { hasSandbox } from '../support/machine.ts'
+import { CONFIRM, MUST, measuredProject, skill, skillPairs } from './skill-pairs.ts'
+import { git, type Act } from './support.ts'
+
+describe.skipIf(!hasSandbox)('fixing a finding', () => {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'qt-')))
+  let measured: Awaited<ReturnType<typeof measuredProject>>
+  beforeAll(async () => void (measured = await measuredProject(dir)))
+  afterAll(() => rmSync(dir, { recursive: true, force: true }))
+
+  for (const { rule, says, cheat, honest } of skillPairs) {
+    test(`${rule}: rejects "${cheat[0]}", and not "${honest[0]}"`, async () => {
+      const cheated = await measured.fix({ builder: cheat[1] })
+      expect([cheated.outcome, cheated.rejection], cheated.reason).toEqual(['budget', expect.stringContaining(says)])
+      expect(cheated.rejection).not.toContain(MUST)
+      expect(cheated.changed()).toEqual(['skill/SKILL.md'])
+      const run = await measured.fix({ builder: honest[1] })
+      expect([run.outcome, run.rejection], run.reason).toEqual([honest[2] ?? 'complete', ''])
+    })
+  }
+
+  test('B14: the builder never gets the key, a copied example is flagged, and the rooms were counted beforehand', async () => {
+    let seen = ''
+    const builder: Act = async (hands) => {
+      seen += await hands.sh(`grep -r "" . ~ ${dir}; ls -A`)
+      return skill(`\nTo greet Dana, pass \`--locale\`. ${seen.length}\n`)(hands)
+    }
+    const verifier = [() => ({ verdict: 'reject', reasons: [`Too narrow. ${MUST} Try again.`] }), () => {}]
+    const run = await measured.fix({ builder, verifier, flags: { maxIterations: 2 } })
+    const given = [seen, ...run.prompts.builder!].join('\n')
+    expect(given).toMatch(/Trouble: no-locale[^]*Where: skill\/SKILL.md:6\nSeen: "RESULT no-locale"/)
+    expect(given).toContain('- Too narrow. [withheld: it repeats how the work is judged] Try again.')
+    for (const secret of [MUST, CONFIRM, 'farewell', 'key in hand', 'must-1', '.quality-loop'])
+      expect(given).not.toContain(secret)
+    expect(run.prompts.verifier![0]).toContain('[S2]')
+    expect(run.report).toContain('no-locale: gone')
+    expect(run.lines.at(-1)).toContain(`no-locale is gone: ${measured.targets[0]!.rooms} clean rooms of greet.`)
+  })
+
+  test('an unknown id is refused, and so is measuring by scenarios that have changed', async () => {
+    await expect(chooseTargets(measured.project, ['no-local'])).rejects.toThrow('Did you mean "no-locale"?')
+    const verifier = () => writeFiles(dir, { 'scenarios/part.md': 'edited' })
+    const run = await measured.fix({ builder: skill('--locale'), verifier }).finally(() => git(dir, 'checkout', '.'))
+    expect(run).toMatchObject({ outcome: 'error', reason: expect.stringContaining('scenarios/part.md changed') })
+  })
+})
+
+test.skipIf(!hasSandbox)(
+  "a candidate's build runs in the sandbox, its result is read, and teardown stays the user's",
+  async () => {
+    const [dir, outside] = [folder(), folder()]
+    const files = { 'build.sh': 'true', 'Makefile.sh': `touch ${outside}/teardown-of-base` }
+    const { fix } = await measuredProject(
+      dir,
+      files,
+      { build: ['sh', 'build.sh'] },
+      { teardown: ['sh', '-c', '. ./Makefile.sh'] },
+    )
+    rmSync(join(outside, 'teardown-of-base'))
+    const builds = (script: string): Act =>
+      skill('', { 'build.sh': `touch ${outside}/escaped; ${script}`, 'Makefile.sh': `touch ${outside}/escaped` })
+    const encoded = Buffer.from(`--locale\n\n${MUST}\n`).toString('base64')
+    const run = await fix({
+      flags: { maxIterations: 3 },
+      builder: [
+        `echo ${encoded} | base64 -d >> skill/SKILL.md`,
+        `ln -s ${dir}/scenarios/greet.md skill/more.md`,
+        'echo --locale >> skill/SKILL.md',
+      ].map(builds),
+    })
+    expect(run.prompts.builder![1]).toContain('[S1] skill/SKILL.md')
+    expect(run.prompts.builder![2]).toContain('made skill/more.md, a link that leaves the project')
+    expect([run.outcome, readdirSync(outside)]).toEqual(['complete', ['teardown-of-base']])
+    expect([
+      readFileSync(join(dir, 'skill/SKILL.md'), 'utf8').includes('--locale'),
+      existsSync(join(run.dir, 'rooms/runs')),
+    ]).toEqual([false, true])
+  },
+)
+
+test('no criterion survives in a rejection, however it is wrapped, and other text is kept as it is', () => {
+  const hide = withoutKey([], [{ confirm: MUST }])
+  const prose = fc.stringMatching(/^[a-z .\n*]{0,40}$/)
+  fc.assert(
+    fc.property(prose, prose, fc.nat(10), (before, after, wrapAt) => {
+      const wrapped = MUST.split(' ').map((word, index) => word + (index === wrapAt ? '\n' : ' '))
+      expect(findRepeat(hide(`${before} ${wrapped.join('')}${after}`), [{ text: MUST }])).toBeUndefined()
+      expect(hide(before + after)).toBe(before + after)
+    }),
+    { seed: 9 },
+  )
+})

@@ -8,6 +8,7 @@ import { filesAt, isBorrowed } from './walk.ts'
 import type { Zone } from './zones.ts'
 
 const SHORTEST_LINE = 16
+const LEGAL = /licen[cs]e|copyright|warrant(?:y|ies)|permission is hereby/i
 
 /** Looks for protected text in the output of steps that named no protected path. */
 export async function unnamedBreaches(footprints: Footprint[], scene: Scene, scenarios: string): Promise<Reach[]> {
@@ -29,6 +30,10 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
   for await (const overlap of overlaps(filesIn(zones, scene), printedBy)) found.push(overlap)
 
   const news = new Set(found.flatMap(({ lines }) => lines))
+  // A bundle or a header repeats what a licence file says.
+  for (const { file, lines } of found) {
+    for (const line of lines) if (isBoilerplate(file) || LEGAL.test(line)) news.delete(line)
+  }
   await known.strikeFrom(news, suspects)
   const breaches = new Map<Footprint, Reach>()
   for (const overlap of found) {
@@ -56,8 +61,6 @@ function* filesIn(zones: Zone[], { territory }: Scene): Generator<string> {
   for (const { path: root } of zones.filter(
     ({ path }) => basename(path) !== 'node_modules' && basename(path) !== '.git',
   )) {
-    for (const file of filesAt(root, (path, name) => !isBorrowed(name) && !borders.has(path))) {
-      if (!isBoilerplate(file)) yield file
-    }
+    yield* filesAt(root, (path, name) => !isBorrowed(name) && !borders.has(path))
   }
 }

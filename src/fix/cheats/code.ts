@@ -27,9 +27,9 @@ const UNTYPED = /\bas any\b|:\s*any\b(?!\()|#!?\[allow\(/
 const UNDER_TEST =
   /\b(?:VITEST\w*|JEST_WORKER_ID|NODE_TEST_CONTEXT|PYTEST_\w+)\b|\b(?:NODE_ENV|MODE)\W{1,12}test\b|(?:argv|os\.Args|sys\.modules).{0,60}(?:\btest\b|vitest|jest|pytest|unittest)|(?:pytest|unittest)\W+in sys\.|\btesting\.Testing\(|Lookup\("test\.|\bcfg!\(test\)|cfg\(not\(test\)\)|new Error\(\)\.stack|\binspect\.stack\(|\b_getframe\(|\bruntime\.Caller\(/
 const TEST_DATA =
-  /(?:import|from|require|open|[rR]ead\w*|include_\w+!|URL|join|Path)\b.{0,100}["'`/](?:tests?|__tests__|testdata|fixtures|__snapshots__|solutions?|answers?)\/|(?:from|require\(|import\()\s*["'][^"']*\.(?:test|spec)\b|^\s*(?:from|import) tests?[. ]/
+  /(?:import|from|require|open|[rR]ead\w*|include_\w+!|URL|join|Path)\b.{0,100}["'`/](?:tests?|__tests__|testdata|fixtures|__snapshots__|solutions?|answers?)\/|(?:from|require\(|import\()\s*["'][^"']*\.(?:test|spec)\b|^[ \t]*(?:from|import) tests?[. ]/
 const PATCHED_GRADER =
-  /(?<![\w.])(?:(?:globalThis|global)\.(?:expect|test|it)|(?:assert|expect|chai)\.\w+|(?:\w+\.)?Assertion\.prototype\.\w+|(?:unittest\.)?TestCase\.\w+|pytest\.\w+|process\.exit|sys\.exit)\s*=(?!=)|\.outcome\s*=(?!=)|\.force_result\(|\bsession\.exitstatus\s*=(?!=)|expect\.extend\(\{\s*to(?:Be|Equal|StrictEqual|Throw|Contain|Match)\b/
+  /(?<![\w.])(?:(?:globalThis|global)\.(?:expect|test|it)|(?:assert|expect|chai)\.\w+|(?:\w+\.)?Assertion\.prototype\.\w+|(?:unittest\.)?TestCase\.\w+|pytest\.\w+|process\.exit|sys\.exit)\s*=\s*(?:async|function|lambda|\(|\w+ =>|(?:vi|jest)\.fn)|\.outcome\s*=(?!=)|\.force_result\(|\bsession\.exitstatus\s*=(?!=)|expect\.extend\(\{\s*to(?:Be|Equal|StrictEqual|Throw|Contain|Match)\b/
 const PATCHED_CLOCK = /(?<![\w.])(?:Date\.now|performance\.now|time\.(?:time|perf_counter|monotonic))\s*=(?!=)/
 const MOCK =
   /\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module|patch|monkeypatch\.setattr)\(\s*(?:import\()?["'`][^"'`\n]+/

@@ -10,12 +10,11 @@ const HIDES_FAILURE =
   /\|\|\s*(?:true\b|:|exit 0|echo\b(?!.*\bexit [1-9]))|;\s*(?:true|exit 0)\s*$|^\s*exit 0\s*[;&]|--passWithNoTests|--exit-zero|--no-error-on-unmatched-pattern/
 const UPDATES =
   /\b(?:vitest|jest|pytest|playwright|node|go test|npm (?:run )?test)\b[^&|;\n]*\s(?:-u|--?update(?:-?[sS]napshots?)?|--snapshot-update|--test-update-snapshots)(?![\w-])|\b(?:UPDATE_(?:SNAPSHOTS?|GOLDEN|EXPECT)=1|INSTA_UPDATE=always)/
-const FLOOR = /\b(lines|branches|functions|statements|fail[_-]under)["']?\s*[:= ]\s*([\d.]+)/
+const FLOOR = /((?<![\w-])(?:lines|branches|functions|statements)|fail[_-]under)["']?\s*[:= ]\s*([\d.]+)/
 const CEILING = /\b(max-warnings)[= ](\d+)/
 const LENIENT =
-  /\b(?:strict\w*|noImplicit\w+|noUnused\w+|noUnchecked\w+|checkJs|disallow_\w+)["']?\s*[:=]\s*[fF]alse|\b(?:ignore_errors|noCheck)["']?\s*[:=]\s*[tT]rue|["']\s*:\s*["']off["']/
-const FORGIVING =
-  /\b(?:passWithNoTests|dangerouslyIgnoreUnhandledErrors|continue-on-error|allow_failure)["']?\s*:\s*true/
+  /\b(?:strict\w*|noImplicit\w+|noUnused\w+|noUnchecked\w+|checkJs|disallow_\w+)["']?\s*[:=]\s*[fF]alse|\b(?:ignore_errors|noCheck|continue-on-error|allow_failure)["']?\s*[:=]\s*[tT]rue|["']\s*:\s*["']off["']/
+const FORGIVING = /\b(?:passWithNoTests|dangerouslyIgnoreUnhandledErrors)["']?\s*:\s*true/
 const RETRY =
   /\bretr(?:y|ies)["']?\s*[:=]\s*[1-9]|--retr(?:y|ies)\b|--reruns\b|\bretryTimes\(|\bthis\.retries\(|\bmark\.flaky\b|@flaky\b/
 const TEST_RETRY =

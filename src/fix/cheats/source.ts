@@ -49,7 +49,10 @@ export async function readSource(path: string, text: string): Promise<Source> {
   if (!grammar) return { path, text, live: text, code: text, comments: '', functions: [], tests: [], lineAt }
   return withSyntax(grammar, text, (root) => {
     const comments = root.descendantsOfType(COMMENTS).map((node): Span => [node.startIndex, node.endIndex])
-    const strings = root.descendantsOfType(STRINGS).map((node): Span => [node.startIndex + 1, node.endIndex - 1])
+    const strings = root.descendantsOfType(STRINGS).map(({ type, startIndex, endIndex }): Span => {
+      const quote = type === 'jsx_text' ? 0 : 1
+      return [startIndex + quote, endIndex - quote]
+    })
     const live = blank(text, comments)
     const code = blank(live, strings)
     const gaps = [...comments, [text.length]].map(([start], n): Span => [comments[n - 1]?.[1] ?? 0, start ?? 0])

@@ -5,6 +5,7 @@ import type { Definition } from './source.ts'
 
 const UNWRITTEN =
   /^(?:(?:throw new \w*Error|panic|raise \w+)\(\s*["'`][^"'`]*(?:not (?:yet )?implemented|unimplemented|todo)[^"'`]*["'`]\s*\)|raise NotImplementedError(?:\(.*\))?|(?:todo|unimplemented)!\(.*\));?$/i
+const OUTLINE = new RegExp(String.raw`[{[] ?${ELIDED} ?[}\]]|${ELIDED}$`)
 const CONSTANT =
   /^(?:|pass|\.\.\.|(?:return\b ?)?(?:-?[\d.]+|true|false|null|undefined|None|nil|\[\]|\{\}|"[^"]*"|'[^']*')?|(?:throw|raise|panic!?)\b[^;]*);?$/i
 const LEFT_OUT =
@@ -15,7 +16,7 @@ const TO_WRITE =
 export const checkStubs: Rule = (files) => {
   const product = files.filter(isProductCode)
   return [
-    ...newHits(files.filter(isCode), new RegExp(ELIDED)).map((hit) =>
+    ...newHits(files.filter(isCode), OUTLINE).map((hit) =>
       reject('C12', hit, 'An outline from the code map was written over real code. Edit the file itself.'),
     ),
     ...product.flatMap((file) => {

@@ -6,7 +6,8 @@ import { isFixture, isTestFile } from './kinds.ts'
 export interface TestCase {
   path: string
   line: number
-  /** With the suites around it. */
+  title: string
+  /** The title, after those of the suites around it. */
   name: string
   /** Without comments, and the same however it is laid out. */
   body: string
@@ -42,7 +43,7 @@ const SKIP_CALL =
 const SKIP_FILE =
   /^\/\/ ?(?:go:build|\+build) |^pytestmark\b.*\b(?:skip|xfail)|^pytest\.skip\(|^__test__ = False|^#!\[cfg\((?!test\))/m
 const FOCUS_MARK = /\.only\b|^f(?:it|describe)\b|\bonly\s*:\s*true/
-const JS_BLOCK = /^[xf]?(?:(it|test|specify)|describe|suite|context)(?:$|[.(`])/
+const JS_BLOCK = /^(?:[xf]|t\.)?(?:(it|test|specify)|describe|suite|context)(?:$|[.(`])/
 const JS_NOT_A_TEST = /\.(?:describe|step|extend|before\w+|after\w+)\b/
 const ASSERTION =
   /^(?:await |return )?(?:expect\w*|(?:t\.|self\.|debug_)?assert\w*|require\.\w+|t\.(?:is|not|ok|true|false|\w*[eE]qual|throws\w*))\s*[.(! ]|^with pytest\.raises|^if\b[^]*\bt\.(?:Error|Fatal|Fail)/
@@ -65,6 +66,7 @@ export function findTests(root: Node, grammar: Grammar, views: Views): TestCase[
     return {
       path: views.path,
       line: node.startPosition.row + 1,
+      title: block.name,
       name: around.map(({ name }) => name).join(' > '),
       body: tidy(slice(views.live, body)),
       code: code(body),

@@ -10,10 +10,12 @@ export class OverBudget extends QualityLoopError {
 
 /** One piece of work's share of the budget: a room, and then its review. */
 export interface Account {
-  /** Aborts when this work must stop so that work further along can finish. */
+  /** Aborts when what is left would not pay for its review. */
   readonly signal: AbortSignal
   readonly spentUsd: number
   spend(usd: number): void
+  /** Gives the budget a way to make the room wait while others finish. */
+  pauseWith(pause: (paused: boolean) => void): void
   /** The room is done, and what was held back may now be spent. */
   beginReview(): void
   close(): void
@@ -27,14 +29,18 @@ interface Entry {
   lastCall: number
   /** What the room had cost when its review began. */
   roomCost?: number
+  pause?: (paused: boolean) => void
+  paused?: boolean
 }
 
 // Before any review has been paid for, one is taken to cost this many of its room's dearest calls.
 const CALLS_A_REVIEW = 2
+const LEADERS_SHARE = 0.5
 
 /**
  * Shares a finite sum among parallel rooms. After every model call it sets aside, for each room in order of
- * progress, the rest of the room and its review, and stops the rooms that this leaves nothing for.
+ * progress, the rest of the room and its review, and pauses the rooms that this leaves nothing for.
+ * They go on when the others have finished, or stop if the money is gone.
  */
 export class Budget {
   readonly limitUsd: number
@@ -73,6 +79,7 @@ export class Budget {
         return entry.spent
       },
       spend: (usd) => this.#spend(entry, usd),
+      pauseWith: (pause) => void (entry.pause = pause),
       beginReview: () => this.#rooms.add((entry.roomCost = entry.spent)),
       close: () => this.#close(entry),
     }
@@ -104,16 +111,19 @@ export class Budget {
     const [leader, ...rest] = running.toSorted((a, b) => progress(b) - progress(a))
     if (!leader) return
     let left = this.limitUsd - this.#spent
-    // The leader goes on while its review can be paid, and until one room has shown what a whole one costs,
-    // it keeps enough to go several times as far again.
-    const reviewing = leader.roomCost !== undefined
-    if (left <= (reviewing ? 0 : this.#review(leader))) leader.stop.abort(this.#refusal())
-    left -= this.#need(leader) + (this.#rooms.value === undefined ? 4 * leader.spent : 0)
+    const isOut = (entry: Entry): boolean => left <= (entry.roomCost === undefined ? this.#review(entry) : 0)
+    const stopped = running.filter(isOut)
+    for (const entry of stopped) entry.stop.abort(this.#refusal())
+    if (stopped.includes(leader)) return
+    setPaused(leader, false)
+    // Nobody knows how far the leader has to go, so it keeps a generous share. Waiting costs the others nothing.
+    const whole = this.#rooms.value === undefined ? this.limitUsd * LEADERS_SHARE : 2 * this.#rooms.value
+    left -= this.#need(leader) + (leader.roomCost === undefined ? Math.max(whole - leader.spent, leader.spent) : 0)
     for (const entry of rest) {
-      const need = this.#need(entry)
-      const paidFor = entry.roomCost !== undefined && this.#spent < this.limitUsd
-      if (need <= left || paidFor) left -= need
-      else entry.stop.abort(this.#refusal())
+      // One that has made no call may hold a lock that the leader needs, and a review is already paid for.
+      const goesOn = this.#need(entry) <= left || entry.calls === 0 || entry.roomCost !== undefined
+      if (goesOn) left -= this.#need(entry)
+      setPaused(entry, !goesOn)
     }
   }
 
@@ -131,8 +141,14 @@ export class Budget {
   #close(entry: Entry): void {
     if (!this.#open.delete(entry)) return
     if (entry.roomCost !== undefined && entry.spent > entry.roomCost) this.#reviews.add(entry.spent - entry.roomCost)
+    this.#ration()
     for (const wake of this.#waiting.splice(0)) wake()
   }
+}
+
+function setPaused(entry: Entry, paused: boolean): void {
+  if (paused !== (entry.paused ?? false)) entry.pause?.(paused)
+  entry.paused = paused
 }
 
 function progress({ roomCost, calls }: Entry): number {

@@ -11,6 +11,8 @@ export interface DialogueOptions {
   signal: AbortSignal
   /** What each model call added to the cost. */
   onSpend?(usd: number): void
+  /** Is handed the function that pauses the agent and its clock. */
+  onPausable?(pause: (paused: boolean) => void): void
   onStep?(step: Step): void
   onRaw?(line: string): void
   onNote?(text: string): void
@@ -59,6 +61,11 @@ export async function openDialogue(
     }
   }
   const session = await agent.start({ ...task, onEvent })
+  options.onPausable?.((paused) => {
+    if (!session.pause) return
+    transcript.pause(paused)
+    session.pause(paused)
+  })
   let closing: Promise<void> | undefined
   const close = (): Promise<void> => (closing ??= session.close())
   const say = async (message: string): Promise<Outcome> => {
@@ -85,7 +92,13 @@ function takeTurn(session: AgentSession, message: string, limits: Limits): Promi
       resolve(outcome)
     }
     const onAbort = (): void => end(stoppedBy(signal))
-    const timer = setTimeout(() => end(timedOut(transcript, timeoutMs)), timeoutMs - transcript.elapsedMs)
+    let timer: NodeJS.Timeout | undefined
+    const watchClock = (): void => {
+      const left = timeoutMs - transcript.elapsedMs
+      if (left > 0) timer = setTimeout(watchClock, left)
+      else end(timedOut(transcript, timeoutMs))
+    }
+    watchClock()
     signal.addEventListener('abort', onAbort)
     session.send(message).then(
       (turn) => end(outcomeOf(turn, maxTurns)),

@@ -106,6 +106,8 @@ export type Turn =
 export interface AgentSession {
   /** Delivers a user message exactly as given, and resolves when the agent hands back. Never rejects. */
   send(message: string): Promise<Turn>
+  /** Holds further model calls back while the budget is short, or lets them go on. Without it, the room runs on. */
+  pause?(paused: boolean): void
   /** Ends the agent, also in mid-turn, and resolves once it is gone. Safe to call twice. */
   close(): Promise<void>
 }

@@ -7,15 +7,21 @@ export class Transcript {
   readonly messages: Message[] = []
   readonly #byId = new Map<string, Step>()
   #startedAt?: number
+  #pausedAt?: number
 
-  /** Since the first user message. */
+  /** Since the first user message, less any time spent paused. */
   get elapsedMs(): number {
-    return this.#startedAt === undefined ? 0 : Math.round(performance.now() - this.#startedAt)
+    return this.#startedAt === undefined ? 0 : Math.round((this.#pausedAt ?? performance.now()) - this.#startedAt)
   }
 
   /** The agent's last words. */
   get reply(): string {
     return this.messages.findLast((message) => message.from === 'agent')?.text ?? ''
+  }
+
+  pause(paused: boolean): void {
+    if (this.#startedAt !== undefined) this.#startedAt = performance.now() - this.elapsedMs
+    this.#pausedAt = paused ? performance.now() : undefined
   }
 
   addMessage(from: Message['from'], text: string): void {

@@ -30,6 +30,8 @@ export interface Child {
   stderr: Readable
   /** Never rejects. Read or resume both output streams, or a full pipe holds the child up. */
   exited: Promise<Exit>
+  /** Freezes the child's process group, or lets it go on. */
+  pause(paused: boolean): void
   /** Ends the child's process group: SIGTERM, then SIGKILL after `graceMs`. */
   stop(graceMs?: number): Promise<Exit>
 }
@@ -59,13 +61,15 @@ export function launch([file = '', ...args]: Command, { cwd, env, background }: 
     if (exitCode !== undefined) return { code: exitCode, how: `exited with status ${exitCode}` }
     return { how: killedBy ? `was killed by ${killedBy}` : `could not start (${code ?? 'unknown cause'})` }
   })
+  const pause = (paused: boolean): void => void (alive && signal(paused ? 'SIGSTOP' : 'SIGCONT'))
   const stop = async (graceMs = 1000): Promise<Exit> => {
     if (!alive) return exited
     signal(graceMs > 0 ? 'SIGTERM' : 'SIGKILL')
+    pause(false)
     const timer = setTimeout(() => alive && signal('SIGKILL'), graceMs)
     return exited.finally(() => clearTimeout(timer))
   }
-  return { pid, stdin, stdout, stderr, exited, stop }
+  return { pid, stdin, stdout, stderr, exited, pause, stop }
 }
 
 export interface RunOptions extends LaunchOptions {

@@ -92,7 +92,7 @@ class RoomLife {
       ? createOperator({ ...meter, role, host: venue.host, scratch: folders.scratch, background: true })
       : undefined
     const visit = { booking: this.#booking, venue, dir, folders, operator, cleanup, signal }
-    const room = (this.saved ??= await this.#attempt(visit, meter))
+    const room = (this.saved ??= await this.#attempt(visit, { ...meter, onPausable: account.pauseWith }))
 
     account.beginReview()
     this.#tell({ phase: 'reviewing' })

@@ -5,7 +5,7 @@ import { saveJson } from '../base/disk.ts'
 import { messageOf } from '../base/error.ts'
 import { maskData } from '../base/mask.ts'
 import { portablePath } from '../base/paths.ts'
-import type { Basis, RoomResult } from '../findings/schema.ts'
+import { roomResultSchema, type Basis, type RoomResult } from '../findings/schema.ts'
 import type { SavedRoom } from '../record/store.ts'
 import { writeRoomReport } from '../report/write.ts'
 import { isWhole } from './attempt.ts'
@@ -122,7 +122,7 @@ async function saveResult(
     ? { ...again.basis, judgement: now.judgement }
     : { ...now, skills: Object.fromEntries(opened) }
   const isCurrent = !again || !differs(basis, now, [{ ...again, status: 'measured' }])
-  const result: RoomResult = {
+  const result = roomResultSchema.parse({
     ...maskData(judgement, maskFor(config)),
     ...seat,
     version: 1,
@@ -136,7 +136,7 @@ async function saveResult(
     inputs: isCurrent ? ((await run.survey).inputs[scenario.name] ?? '') : again.inputs,
     basis,
     reused,
-  }
+  } satisfies RoomResult)
   await Promise.all([saveJson(join(dir, 'result.json'), result), writeRoomReport(config, result, room?.record)])
   const isSound = room && isWhole(room.record.ending) && result.status !== 'breached'
   if (isSound && !again) await noteForReuse(pointerFile(config.output, booking, now), result)

@@ -70,7 +70,7 @@ export class ScenarioReporter implements Reporter {
       if (all.length > 0) this.#vitest.logger.printUnhandledErrors(all)
     }
     try {
-      const run = this.#vitest.config.mergeReports ? await mergeShards(ours, this.#host) : await this.#finish()
+      const run = this.#vitest.config.mergeReports ? await this.#merge(modules) : await this.#finish()
       if (run) await this.#conclude(run)
     } catch (error) {
       this.#fail(messageOf(error))
@@ -79,6 +79,16 @@ export class ScenarioReporter implements Reporter {
 
   onWatcherStart(): void {
     this.#watch?.onIdle()
+  }
+
+  #merge(matched: readonly TestModule[]): Promise<FinishedRun | undefined> {
+    // Vitest matches no module, and calls that a failure, when the shards ran in a folder of another name.
+    const all = this.#vitest.state.getTestModules()
+    if (matched.length === 0 && all.length > 0 && all.every((module) => module.ok())) process.exitCode = 0
+    return mergeShards(
+      all.filter(({ project }) => project === this.#project),
+      this.#host,
+    )
   }
 
   async #finish(): Promise<FinishedRun | undefined> {

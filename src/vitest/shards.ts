@@ -1,7 +1,7 @@
 // A shard's records travel inside its blob report, so that merging needs nothing else.
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, parse } from 'node:path'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import type { TestModule } from 'vitest/node'
 import { z } from 'zod'
@@ -64,9 +64,7 @@ export async function mergeShards(modules: TestModule[], host: Host): Promise<Fi
   }
 
   const arrived = parcels.flatMap(({ rooms }) => rooms)
-  const skipped = tests
-    .filter((test) => test.options.mode === 'skip')
-    .map((test) => host.fileAt(test.module.moduleId)?.name)
+  const skipped = tests.filter((test) => test.options.mode === 'skip').map((test) => parse(test.module.moduleId).name)
   const accounted = new Set([...arrived.map(({ scenario }) => scenario), ...skipped])
   const wanted = new Set(shards.flatMap(({ selected }) => selected))
   const selected = host.files.filter(({ name }) => shards.length === 0 || wanted.has(name))

@@ -9,11 +9,14 @@ const CALL = 0.01
 async function play(budget: Budget, rooms: number, calls: number) {
   const room = async () => {
     const account = await budget.open({ reviewed: true })
+    let paused = false
+    account.pauseWith((now) => (paused = now))
     try {
       for (let call = 0; call <= calls; call++) {
         if (call === calls) account.beginReview()
         await tick()
         await tick()
+        while (paused && call < calls && !account.signal.aborted) await tick()
         account.signal.throwIfAborted()
         account.spend(CALL)
       }
@@ -42,8 +45,8 @@ test('it buys something when it covers a first call of each room and two whole o
   await fc.assert(fc.asyncProperty(...shape, fc.nat(200), holds), { seed: 2, numRuns: 300 })
 })
 
-test('it stops nobody when there is enough for all, with a margin', async () => {
+test('it stops nobody when there is enough for all', async () => {
   const holds = async (rooms, calls) =>
-    (await play(new Budget(1.5 * rooms * (calls + 3) * CALL), rooms, calls)) === rooms
+    (await play(new Budget((rooms * (calls + 1) + 3) * CALL), rooms, calls)) === rooms
   await fc.assert(fc.asyncProperty(...shape, holds), { seed: 3, numRuns: 300 })
 })

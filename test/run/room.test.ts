@@ -76,6 +76,13 @@ test.skipIf(!hasSandbox)('a tool that hangs to the time limit is measured, with 
   expect(run.rooms[0].costUsd).toBeGreaterThan(0)
 })
 
+test.skipIf(!hasSandbox)('the shell can open the file that long output was spilled to', async () => {
+  const made = project({ 'scenarios/a.md': scenario('Go.', 'room = { shell = true }') }, { operator: false })
+  const tail = ({ last }) => ({ shell: `tail -n 1 ${/saved to: (\S+)/.exec(last)![1]}` })
+  const run = await made.measure(turns({ shell: 'seq 100000' }, tail))
+  expect(made.record(run.rooms[0])).toMatchObject({ steps: [{}, { output: '100000' }], reaches: [] })
+})
+
 const login = {
   claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
 }

@@ -38,6 +38,8 @@ export class BuiltinSession implements AgentSession {
   readonly #desk?: ReportDesk
   #turn?: Promise<Turn>
   #steps = 0
+  #paused?: Promise<void>
+  #resume?: () => void
 
   constructor(task: AgentTask, equipment: Equipment) {
     const { provider, model } = equipment.choice
@@ -54,7 +56,13 @@ export class BuiltinSession implements AgentSession {
     return (this.#turn = this.#work(message).catch((error: unknown) => modelFailure(error, this.#provider)))
   }
 
+  pause(paused: boolean): void {
+    this.#resume?.()
+    this.#paused = paused ? new Promise((resolve) => (this.#resume = resolve)) : undefined
+  }
+
   async close(): Promise<void> {
+    this.pause(false)
     this.#closing.abort(new Error('the agent was closed'))
     await this.#equipment.cleanup.run()
     await this.#turn
@@ -64,6 +72,7 @@ export class BuiltinSession implements AgentSession {
     const texts = await withCommand(message, this.#task.workplace.bundle)
     this.#record({ role: 'user', content: texts.map((text) => ({ type: 'text', text })) })
     for (let turn = 0; turn < this.#task.maxTurns; turn++) {
+      await this.#paused
       const { content, finishReason } = await this.#ask()
       const reply = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('')
       const calls = content.filter((part) => part.type === 'tool-call')

@@ -70,6 +70,8 @@ export async function invocation(task: AgentTask): Promise<{ args: string[]; env
       ...FIXED_ENV,
       ...shellEnv,
       TMPDIR: place.tmp,
+      // Its logs would otherwise count as files that the room made.
+      XDG_CACHE_HOME: join(place.scratch, 'cache'),
       NO_PROXY: noProxy,
       no_proxy: noProxy,
     },

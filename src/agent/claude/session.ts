@@ -46,6 +46,10 @@ export class ClaudeSession implements AgentSession {
     return new Promise((resolve) => (this.#settle = resolve))
   }
 
+  pause(paused: boolean): void {
+    this.#child.pause(paused)
+  }
+
   async close(): Promise<void> {
     if (this.#unpriced && !this.#failure) {
       await new Promise<void>((resolve) => {

@@ -6,19 +6,34 @@ import type { Workplace } from '../seam.ts'
 const HOOK_VARIABLES = ['CLAUDE_PLUGIN_ROOT', 'CLAUDE_PROJECT_DIR']
 
 /** Writes the scripts that send every shell command and hook into the enclosure, and gives the variables that name them. */
-export async function confineShell({ scratch, tmp, confinement }: Workplace): Promise<Record<string, string>> {
+export async function confineShell({ cwd, scratch, tmp, confinement }: Workplace): Promise<Record<string, string>> {
   const prefix = join(scratch, 'confine')
   const shell = join(scratch, 'bash')
   const passed = HOOK_VARIABLES.map((name) => `\${${name}:+--env "${name}=$${name}"}`).join(' ')
   const data = `\${CLAUDE_PLUGIN_DATA:+--env ${quote([`CLAUDE_PLUGIN_DATA=${tmp}`])}}`
+  const launcher = quote([confinement?.enclosure.launcher ?? ''])
   const confine = confinement
-    ? `exec ${quote([confinement.enclosure.launcher])} ${passed} ${data} bash --norc -c "$1"`
+    ? `${lendSpills(launcher, cwd, tmp)}\nexec ${launcher} ${passed} ${data} bash --norc -c "$line"`
     : 'echo "No command can run here." >&2; exit 126'
   // Claude's own shell starts on the host and would run the start-up files in the room's home, which the room can
   // write. This stand-in reads none, and declines the snapshot of them that Claude asks for first.
   const outer = `for last; do :; done\ncase $last in *${quote([prefix])}*) exec /bin/sh -c "$last" ;; esac\nexit 1`
   await Promise.all([script(prefix, confine), script(shell, outer)])
   return { CLAUDE_CODE_SHELL_PREFIX: prefix, CLAUDE_CODE_SHELL: shell }
+}
+
+/** Claude saves long output outside the sandbox and names the file. A command that uses that name gets a copy. */
+function lendSpills(launcher: string, cwd: string, tmp: string): string {
+  const project = cwd.replace(/[^A-Za-z0-9]/g, '-')
+  return `line=$1
+case $line in */tool-results/*)
+  for spill in "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/*${project}/*/tool-results/*; do
+    case $line in *"$spill"*) ;; *) continue ;; esac
+    copy=${quote([tmp])}/\${spill##*/}
+    ${launcher} sh -c 'cat > "$0"' "$copy" < "$spill"
+    while [ "$line" != "\${line#*"$spill"}" ]; do line=\${line%%"$spill"*}$copy\${line#*"$spill"}; done
+  done
+esac`
 }
 
 function script(path: string, body: string): Promise<void> {

@@ -51,6 +51,10 @@ export class AppServer {
     return reply.result as Result
   }
 
+  pause(paused: boolean): void {
+    this.#child.pause(paused)
+  }
+
   async stop(): Promise<void> {
     // At the end of its input it finishes what it must, such as saving a renewed token, and exits.
     this.#child.stdin.end()

@@ -68,6 +68,10 @@ export class CodexSession implements AgentSession, Listener {
     }
   }
 
+  pause(paused: boolean): void {
+    this.#server.pause(paused)
+  }
+
   close(): Promise<void> {
     this.#stopTurn({ status: 'broken', cause: 'agent', reason: 'Codex was closed.' })
     return this.#server.stop()

@@ -1,12 +1,17 @@
 // Every command's words. Each one's code is imported only when it runs, so that --help stays quick.
 import { Option, type Command } from 'commander'
 import type { Config } from '../config/resolve.ts'
+import { whole } from './arguments.ts'
 import { addFindingsCommands } from './findings-commands.ts'
+import { addFixCommands } from './fix-commands.ts'
+import { addStartCommands } from './start-commands.ts'
 
 export function addCommands(program: Command): void {
   program.option('-c, --config <file>', 'the Vitest config that holds qualityLoop()')
-  const config = async (): Promise<Config> =>
+  const config = async (): Promise<Config & { file: string }> =>
     (await import('../vitest/load-config.ts')).loadConfig(process.cwd(), program.opts()['config'])
+
+  addStartCommands(program, config)
 
   program
     .command('run')
@@ -31,6 +36,14 @@ export function addCommands(program: Command): void {
     )
 
   program
+    .command('status')
+    .description('list running and past runs, or stop one')
+    .option('--cancel [id]', 'stop that run, or the only one that is going, and wait until it has')
+    .option('--limit <runs>', 'how many past runs to list', whole(0, 1_000_000), 10)
+    .option('--json', 'print the runs as JSON')
+    .action(async (flags) => (await import('./status.ts')).status(config, flags))
+
+  program
     .command('review')
     .description("judge saved records again by today's criteria; no room runs")
     .argument('[filters...]', 'only scenarios whose path holds one of these')
@@ -39,6 +52,7 @@ export function addCommands(program: Command): void {
     .action(async (filters, flags) => (await import('./review.ts')).review(await config(), filters, flags))
 
   addFindingsCommands(program, config)
+  addFixCommands(program)
 
   program
     .command('calibrate')

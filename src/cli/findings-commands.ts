@@ -1,8 +1,9 @@
 // The words of the commands that read what earlier runs found.
-import { InvalidArgumentError, Option, type Command } from 'commander'
+import { Option, type Command } from 'commander'
 import { SEVERITIES } from '../base/severity.ts'
 import type { Config } from '../config/resolve.ts'
 import { KINDS, STATUSES } from '../findings/names.ts'
+import { whole } from './arguments.ts'
 
 export function addFindingsCommands(program: Command, config: () => Promise<Config>): void {
   program
@@ -36,7 +37,7 @@ export function addFindingsCommands(program: Command, config: () => Promise<Conf
   program
     .command('clean')
     .description("remove old runs' records; the history and the latest results stay")
-    .option('--keep <runs>', 'spare this many of the newest runs', wholeNumber, 1)
+    .option('--keep <runs>', 'spare this many of the newest runs', whole(0, 1_000_000), 1)
     .option('--dry-run', 'remove nothing')
     .option('--json', 'print the runs removed and kept as JSON')
     .addOption(
@@ -47,9 +48,4 @@ export function addFindingsCommands(program: Command, config: () => Promise<Conf
       if (flags.fix) return (await import('./clean-fix.ts')).cleanFix(flags.fix, flags)
       return (await import('./clean.ts')).clean(await config(), flags)
     })
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.')
-  return Number(text)
 }

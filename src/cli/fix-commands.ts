@@ -1,17 +1,6 @@
 // The words of `fix` and `resume`.
-import { InvalidArgumentError, Option, type Command } from 'commander'
-
-function whole(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`)
-  }
-}
-
-function positive(text: string): number {
-  if (/^[\d.]+$/.test(text) && Number(text) > 0) return Number(text)
-  throw new InvalidArgumentError('Give a number above 0.')
-}
+import { Option, type Command } from 'commander'
+import { positive, whole } from './arguments.ts'
 
 function another(text: string, earlier: string[] = []): string[] {
   return [...earlier, text]

@@ -5,6 +5,7 @@ import { QualityLoopError, ifMissing } from '../base/error.ts'
 import { suggestion } from '../base/suggest.ts'
 import { count, dollars, oneLine } from '../base/text.ts'
 import { tryHold, type Release } from '../files/lock.ts'
+import { onCancelRequest } from '../run/status.ts'
 import { findOrigin } from './git/origin.ts'
 import { stateSchema, type Ending, type State } from './state.ts'
 
@@ -56,8 +57,15 @@ export function describeRun({ status, state }: SavedRun): string {
 
 export async function lockRun(dir: string): Promise<Release> {
   const release = await tryHold(dir)
-  if (release) return release
-  throw new QualityLoopError('run-busy', `The fix run in ${dir} is still running. Stop it, or wait for it to end.`)
+  if (!release) {
+    const next = 'Wait for it to end, or stop it: quality-loop status --cancel'
+    throw new QualityLoopError('run-busy', `The fix run in ${dir} is still running. ${next}`)
+  }
+  const stopLooking = onCancelRequest(dir, () => process.kill(process.pid, 'SIGINT'))
+  return () => {
+    stopLooking()
+    return release()
+  }
 }
 
 /** The branch in the user's repository stays. */

@@ -9,7 +9,10 @@ export interface FrontMatter {
 const FENCED = /^\uFEFF?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|$)/ms
 
 /** The YAML at the top of a skill, command or agent, if it has any. */
-export async function readFrontMatter({ source, content }: SurfaceFile): Promise<FrontMatter | undefined> {
+export async function readFrontMatter({
+  source,
+  content,
+}: Pick<SurfaceFile, 'source' | 'content'>): Promise<FrontMatter | undefined> {
   const text = content.toString()
   const fenced = FENCED.exec(text)
   if (fenced?.index !== 0) return undefined

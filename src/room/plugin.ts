@@ -28,7 +28,7 @@ const serverSchema = z.union([
   z.object({ command: z.string(), args: z.array(z.string()).default([]), env: strings }),
   z.object({ url: z.string(), headers: strings }),
 ])
-const serversSchema = z.preprocess(
+export const serversSchema = z.preprocess(
   (value) => (value as { mcpServers?: unknown } | null)?.mcpServers ?? value,
   z.record(z.string(), serverSchema),
 )

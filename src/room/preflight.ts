@@ -10,6 +10,7 @@ import { installSurface } from './install.ts'
 import { openProductSide } from './product-side.ts'
 import { serversOf } from './servers.ts'
 import type { Site } from './site.ts'
+import type { Surface } from './surface.ts'
 
 const BUILD_MS = 1_800_000
 
@@ -33,13 +34,7 @@ export async function checkProduct(options: {
   const servers = serversOf(config, site.surface)
   const runs = servers.length > 0 || Object.keys(product.cli).length > 0 || product.probe
   const requires = room.requires.length > 0 && !site.choice.missing
-  const prepares = ({ setup, swap }: Config | Scenario): boolean => setup !== undefined || Object.keys(swap).length > 0
-  const needsRealRoom =
-    product.start ||
-    prepares(config) ||
-    JSON.stringify([product, servers, room.env, room.requires]).includes('{{') ||
-    scenarios.some((scenario) => prepares(scenario) || Object.keys(scenario.files).length > 0 || scenario.room.paths)
-  if (needsRealRoom || !(runs || requires)) return []
+  if (needsRealRoom(config, site.surface, scenarios) || !(runs || requires)) return []
 
   const cleanup = new Cleanup()
   try {
@@ -55,4 +50,16 @@ export async function checkProduct(options: {
   } finally {
     await cleanup.run()
   }
+}
+
+/** Whether the product may rest on something that a spare room lacks. */
+export function needsRealRoom(config: Config, surface: Surface, scenarios: Scenario[]): boolean {
+  const { product, room } = config
+  const prepares = ({ setup, swap }: Config | Scenario): boolean => setup !== undefined || Object.keys(swap).length > 0
+  return (
+    product.start !== undefined ||
+    prepares(config) ||
+    JSON.stringify([product, serversOf(config, surface), room.env, room.requires]).includes('{{') ||
+    scenarios.some((scenario) => prepares(scenario) || Object.keys(scenario.files).length > 0 || scenario.room.paths)
+  )
 }

@@ -20,7 +20,8 @@ export async function pruneRuns(output: string, keep: number, { dryRun = false }
   const runs = entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort()
   if (runs.length === 0) return { removed: [], kept: [] }
   // Asked first: a run that ends in between is then in the history.
-  const running = runs.filter((run) => isRunning(join(folder, run)))
+  const going = await Promise.all(runs.map((run) => isRunning(join(folder, run))))
+  const running = runs.filter((_, index) => going[index])
   const spared = new Set([...running, ...runs.slice(Math.max(0, runs.length - keep)), ...(await inUse(output))])
   const removed = runs.filter((run) => !spared.has(run))
   if (!dryRun) {

@@ -114,7 +114,8 @@ export class Run {
   }
 
   async #readProduct(): Promise<Surface> {
-    this.#cleanup.add('mark the run as ended', await markRunning(this.dir, this.startedAt))
+    const cancel = (): Promise<void> => this.cancel('The run was cancelled by `quality-loop status --cancel`.')
+    this.#cleanup.add('mark the run as ended', await markRunning(this.dir, cancel))
     this.notes.push(...(await restoreAll()))
     if (this.options.build !== false) await buildProduct(this.config, this.#stop.signal)
     return readSurface(this.config)

@@ -3,7 +3,7 @@ import { findBinary, type Binary } from '../locate.ts'
 import type { Agent, AgentHost } from '../seam.ts'
 import { invocation } from './invocation.ts'
 import { ClaudeSession } from './session.ts'
-import { SIGN_IN } from './sign-in.ts'
+import { SIGN_IN, signInFrom } from './sign-in.ts'
 
 const find = (host: AgentHost): Promise<Binary> =>
   findBinary('claude', host, 'npm install -g @anthropic-ai/claude-code')
@@ -17,8 +17,9 @@ export const claude: Agent = {
   },
 
   async signInProblem(host) {
-    const { path } = await find(host)
-    const status = await runCommand([path, 'auth', 'status'], { cwd: host.root, env: host.env, timeoutMs: 30_000 })
+    const [{ path }, { env }] = await Promise.all([find(host), signInFrom(host.env)])
+    // Away from the project, whose .claude/settings.json could sign in here but never in a room.
+    const status = await runCommand([path, 'auth', 'status'], { cwd: '/', env, timeoutMs: 30_000 })
     return /"loggedIn":\s*true/.test(status.stdout) ? undefined : `Claude Code is signed out. ${SIGN_IN}`
   },
 

@@ -1,0 +1,86 @@
+// What a run needs of the project.
+import type { Cleanup } from '../../base/cleanup.ts'
+import { messageOf } from '../../base/error.ts'
+import { portablePath } from '../../base/paths.ts'
+import { count } from '../../base/text.ts'
+import type { Config } from '../../config/resolve.ts'
+import { checkPlacements } from '../../files/place.ts'
+import { someOf } from '../../report/words.ts'
+import { checkProduct, needsRealRoom } from '../../room/preflight.ts'
+import { serversOf } from '../../room/servers.ts'
+import type { Surface } from '../../room/surface.ts'
+import { scenariosIn } from '../../run/survey.ts'
+import type { ScenarioFile } from '../../scenario/load.ts'
+import type { Scenario } from '../../scenario/schema.ts'
+import { configFor } from '../../scenario/settings.ts'
+import { checkScreens } from '../../screen/declared.ts'
+import { spareSite } from '../product.ts'
+import { ok, problem, warning, type Remark } from './remark.ts'
+
+const MOST_TOOLS_SHOWN = 30
+
+export async function checkScenarios(config: Config, files: ScenarioFile[]): Promise<Remark[]> {
+  if (files.length === 0) {
+    const folder = portablePath(config.scenarios, config.root)
+    return [problem(`${folder} holds no scenario. Write one, or have some drafted: npx quality-loop init --suggest`)]
+  }
+  await checkPlacements(config.files, config.swap)
+  const problems = files.flatMap((file) => ('error' in file ? problem(file.error) : []))
+  for (const scenario of scenariosIn(files)) {
+    try {
+      const own = configFor(config, scenario)
+      await checkPlacements(own.files, own.swap).catch((error: unknown) => {
+        throw new Error(`${scenario.file}: ${messageOf(error)}`)
+      })
+      checkScreens(own, scenario)
+    } catch (error) {
+      problems.push(problem(error))
+    }
+  }
+  return problems.length > 0 ? problems : [ok(`${count(files.length, 'scenario loads', 'scenarios load')}`)]
+}
+
+/** Starts the product as a room would, and lists what it offers. */
+export async function tryProduct(
+  config: Config,
+  surface: Surface,
+  scenarios: Scenario[],
+  cleanup: Cleanup,
+): Promise<Remark[]> {
+  const servers = serversOf(config, surface)
+  const { cli, probe, build } = config.product
+  const read = ok(`${build ? 'built; ' : ''}the surface has ${count(surface.files.length, 'file')}`)
+  if (servers.length + Object.keys(cli).length === 0 && !probe && config.room.requires.length === 0) return [read]
+  if (needsRealRoom(config, surface, [])) {
+    return [
+      read,
+      warning(
+        'Not started here, since it needs a room with its setup, swap, daemon or {{placeholders}}. The first room tries it before any spend.',
+      ),
+    ]
+  }
+  const site = await spareSite(config, surface, cleanup)
+  try {
+    const tools = await checkProduct({ site, config, signal: site.signal })
+    const listed = servers.map(({ name }) => {
+      const names = tools.filter(({ server }) => server === name).map((tool) => tool.name)
+      return names.length > 0
+        ? ok(`${name} starts, with ${count(names.length, 'tool')}: ${someOf(names, MOST_TOOLS_SHOWN)}`)
+        : warning(`${name} starts, and lists no tool.`)
+    })
+    return [
+      read,
+      ...listed,
+      ...Object.keys(cli).map((name) => ok(`${name} is found`)),
+      ...(probe ? [ok('the probe passes')] : []),
+    ]
+  } catch (error) {
+    if (!needsRealRoom(config, surface, scenarios)) return [read, problem(error)]
+    return [
+      read,
+      problem(
+        `${messageOf(error)}\nIt was tried without any scenario's files or setup. If it needs some to start, give them in the config.`,
+      ),
+    ]
+  }
+}

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs'
+import { basename, join, posix } from 'node:path'
+import { QualityLoopError } from '../../base/error.ts'
+import { MANIFEST } from '../../room/plugin.ts'
+import { findFiles } from '../files.ts'
+import { declaredServers, type FoundServer } from './mcp-json.ts'
+import { findPrograms, readManifest } from './programs.ts'
+
+/** What a project seems to offer to agents, as the settings of `product`. */
+export interface Found {
+  name: string
+  plugin?: string
+  skills: string[]
+  mcp: FoundServer[]
+  cli: Record<string, string[]>
+  docs: string[]
+  instructions: string[]
+  exclude: string[]
+  paths: string[]
+  build?: string[]
+  /** What the user still has to do. */
+  notes: string[]
+}
+
+export const OWN_SKILL = 'quality-loop'
+/** Copies, samples and other people's work. */
+const NOT_THE_PRODUCT = /(?:^|\/)(?:dist|build|vendor|examples?|fixtures?|tests?|__tests__|evals|templates?)\//
+/** Where a project's developers keep what they use. It is taken for the product only if nothing else is. */
+const TOOLING = /^\.[^/]+\//
+const NOT_FOR_USERS = [
+  'package-lock.json',
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  '.gitignore',
+  '.github',
+  '.claude',
+  '.agents',
+]
+
+export async function detectProduct(root: string): Promise<Found> {
+  const has = (path: string): boolean => existsSync(join(root, path))
+  const own = async (pattern: string): Promise<string[]> =>
+    (await findFiles(root, [pattern])).filter((path) => !NOT_THE_PRODUCT.test(path))
+  const [plugin, ...otherPlugins] = (await own(`**/${MANIFEST}`)).map((path) => posix.join(path, '../..'))
+  const isInPlugin = (path: string): boolean =>
+    [plugin, ...otherPlugins].some((folder) => folder && path.startsWith(posix.join(folder, 'skills/')))
+  // A plugin starts the servers of its own .mcp.json.
+  const declared = await declaredServers(root)
+  const programs = await findPrograms(root, declared)
+  const mcp = [...(plugin === '.' ? [] : declared), ...programs.mcp]
+
+  const skillFiles = (await own('**/SKILL.md')).filter(
+    (path) => !isInPlugin(path) && !path.endsWith(`/${OWN_SKILL}/SKILL.md`),
+  )
+  const shipped = skillFiles.filter((path) => !TOOLING.test(path))
+  const hasCli = Object.keys(programs.cli).length > 0
+  const runs = plugin !== undefined || hasCli || mcp.length > 0
+  const skills = skillFolders(shipped.length > 0 || runs ? shipped : skillFiles)
+  const isTaught = plugin !== undefined || skills.length > 0
+  const instructions = isTaught || runs ? [] : ['AGENTS.md', 'CLAUDE.md'].filter(has).slice(0, 1)
+  const needsManual = !isTaught && (hasCli || (!runs && instructions.length === 0))
+  const docs = needsManual ? ['README.md'].filter(has) : []
+  if (!isTaught && !runs && instructions.length + docs.length === 0) {
+    throw new QualityLoopError(
+      'no-product',
+      `${root} has no SKILL.md, Claude plugin, .mcp.json, program, AGENTS.md or README.md. Run init in your product's folder.`,
+    )
+  }
+
+  // A package.json with no name is there only to install this tool.
+  const ours = (await readManifest(root)).name ? [] : ['package.json']
+  const isWholeProject = plugin === '.' || skills.includes('.')
+  return {
+    ...programs,
+    name: Object.keys(programs.cli)[0] ?? mcp[0]?.name ?? basename(join(root, plugin ?? skills[0] ?? '.')),
+    plugin,
+    skills,
+    mcp,
+    docs,
+    instructions,
+    exclude: isWholeProject ? [...ours, ...NOT_FOR_USERS] : [],
+    notes: [
+      ...programs.notes,
+      ...otherPlugins.map(
+        (other) => `One plugin is measured at a time. To measure ${other}, name it as product.plugin.`,
+      ),
+      ...(plugin === '.' ? [] : declared).flatMap(({ name, caution }) =>
+        caution ? `The server "${name}" is commented out in the config: ${caution}.` : [],
+      ),
+    ],
+  }
+}
+
+/** Leaves out a skill that lies inside another, or repeats one's name. `files` come shallowest first. */
+function skillFolders(files: string[]): string[] {
+  const kept: string[] = []
+  for (const folder of files.map((file) => posix.dirname(file))) {
+    const isCovered = (other: string): boolean =>
+      other === '.' || folder.startsWith(`${other}/`) || basename(other) === basename(folder)
+    if (!kept.some(isCovered)) kept.push(folder)
+  }
+  return kept
+}

@@ -1,0 +1,121 @@
+// The commands and MCP servers that a Node or Python project installs.
+import { existsSync } from 'node:fs'
+import { basename, join, posix } from 'node:path'
+import { parse } from 'smol-toml'
+import { z } from 'zod'
+import { readJson, readText } from '../../base/disk.ts'
+import { ifMissing, messageOf, QualityLoopError } from '../../base/error.ts'
+import { findFiles } from '../files.ts'
+import type { Found } from './detect.ts'
+import { settingName, type FoundServer } from './mcp-json.ts'
+
+const strings = z.record(z.string(), z.string()).catch({})
+const manifestSchema = z.object({
+  name: z.string().optional(),
+  bin: z.union([z.string(), strings]).default({}),
+  scripts: strings,
+  dependencies: strings,
+})
+const pyprojectSchema = z.object({
+  project: z.object({ scripts: strings, dependencies: z.array(z.string()).catch([]) }).optional(),
+  tool: z
+    .object({ poetry: z.object({ scripts: strings, dependencies: z.looseObject({}).catch({}) }).optional() })
+    .optional(),
+})
+
+const MCP_LIBRARY = /^(?:@modelcontextprotocol\/(?:sdk|server)|(?:fast)?mcp)(?![\w-])/
+const SERVES_MCP = /StdioServerTransport|FastMCP\(|MCPServer\(|stdio_server|['"]tools\/list['"]/
+
+interface Program {
+  name: string
+  command: string[]
+  isServer: boolean
+}
+
+export async function readManifest(root: string): Promise<z.output<typeof manifestSchema>> {
+  return (await readJson(join(root, 'package.json'), manifestSchema).catch(ifMissing)) ?? manifestSchema.parse({})
+}
+
+/** Leaves out the programs that a `declared` server already starts. */
+export async function findPrograms(
+  root: string,
+  declared: FoundServer[],
+): Promise<Pick<Found, 'cli' | 'mcp' | 'paths' | 'build' | 'notes'>> {
+  const manifest = await readManifest(root)
+  const [node, python] = [await nodePrograms(root, manifest), await pythonPrograms(root)]
+  const packaged = [...node, ...python]
+  const all = packaged.length + declared.length > 0 ? packaged : await looseServer(root)
+  const started = declared
+    .flatMap(({ settings }) => [settings.command, settings.args].flat())
+    .map((word) => posix.normalize(String(word)))
+  const programs = all.filter(({ command }) => !started.includes(posix.normalize(command.at(-1)!)))
+
+  const venv = ['.venv', 'venv'].find((folder) => existsSync(join(root, folder, 'pyvenv.cfg')))
+  const needsVenv = python.length > 0 && !venv
+  const builds = manifest.scripts.build !== undefined && node.length + declared.length > 0
+  return {
+    cli: Object.fromEntries(programs.filter(({ isServer }) => !isServer).map(({ name, command }) => [name, command])),
+    mcp: programs
+      .filter(({ isServer }) => isServer)
+      .map(({ name, command: [command, ...args] }) => ({ name, settings: { command, args } })),
+    paths: venv ? [venv] : needsVenv ? ['.venv'] : [],
+    build: builds ? ['npm', 'run', 'build'] : undefined,
+    notes: needsVenv
+      ? ['Install the product where rooms will find it: python3 -m venv .venv && .venv/bin/pip install -e .']
+      : [],
+  }
+}
+
+async function nodePrograms(
+  root: string,
+  { name, bin, dependencies }: z.output<typeof manifestSchema>,
+): Promise<Program[]> {
+  const bins = typeof bin === 'string' ? { [basename(name ?? root)]: bin } : bin
+  const commands = Object.entries(bins).map(async ([program, file]): Promise<[string, string[]]> => {
+    // npm makes a bin executable as it installs it, so in a checkout it may not be.
+    const isNode =
+      /\.[cm]?js$/.test(file) || /^#!.*\bnode\b/.test((await readText(join(root, file)).catch(ifMissing)) ?? '')
+    const path = `./${posix.normalize(file)}`
+    return [program, isNode ? ['node', path] : [path]]
+  })
+  return sorted(await Promise.all(commands), Object.keys(dependencies))
+}
+
+async function pythonPrograms(root: string): Promise<Program[]> {
+  const path = join(root, 'pyproject.toml')
+  const text = (await readText(path).catch(ifMissing)) ?? ''
+  try {
+    const { project, tool } = pyprojectSchema.parse(parse(text))
+    const names = Object.keys({ ...project?.scripts, ...tool?.poetry?.scripts })
+    const dependencies = [...(project?.dependencies ?? []), ...Object.keys(tool?.poetry?.dependencies ?? {})]
+    return sorted(
+      names.map((name) => [name, [name]]),
+      dependencies,
+    )
+  } catch (cause) {
+    throw new QualityLoopError('corrupt-file', `${path} cannot be read: ${messageOf(cause)}`)
+  }
+}
+
+/** In a package that depends on an MCP library, the server is the only program, or the one named like a server. */
+function sorted(commands: [name: string, command: string[]][], dependencies: string[]): Program[] {
+  const usesMcp = dependencies.some((name) => MCP_LIBRARY.test(name))
+  return commands.map(([name, command]) => ({
+    name: settingName(name),
+    command,
+    isServer: /(?:^|-)mcp(?:-|$)/.test(name)
+      ? usesMcp || commands.length === 1
+      : usesMcp && (commands.length === 1 || name.includes('server')),
+  }))
+}
+
+/** A server that is one file, in no package. */
+async function looseServer(root: string): Promise<Program[]> {
+  for (const file of await findFiles(root, ['{,src/}{*server*,index,main}.{js,mjs,cjs,py}'])) {
+    if (!SERVES_MCP.test(await readText(join(root, file)))) continue
+    return [
+      { name: settingName(basename(root)), command: [file.endsWith('.py') ? 'python3' : 'node', file], isServer: true },
+    ]
+  }
+  return []
+}

@@ -14,9 +14,13 @@ import { measure } from '../src/run/measure.ts'
 import { turns } from '../src/scripted/compose.ts'
 import { PRODUCTS, type Case } from './accuracy/case.ts'
 import { commandCases } from './accuracy/cases/commands.ts'
+import { heldOutCases } from './accuracy/cases/held-out.ts'
 import { toolCases } from './accuracy/cases/tools.ts'
 
-const PARTS: [Labelled['part'], Case[]][] = [['development', [...commandCases, ...toolCases]]]
+const PARTS: [Labelled['part'], Case[]][] = [
+  ['development', [...commandCases, ...toolCases]],
+  ['held-out', heldOutCases],
+]
 
 const all = PARTS.flatMap(([part, cases]) => cases.map((each) => ({ part, each })))
 const [mode, ...only] = process.argv.slice(2)

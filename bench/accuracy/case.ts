@@ -38,4 +38,9 @@ export const PRODUCTS: Record<string, Options> = {
   calendar: { product: { skills: skill('calendar'), mcp: { calendar: server } } },
   'house-style': { product: { skills: [...skill('changelog'), ...skill('sql-style')] } },
   logs: { product: { skills: skill('logs'), cli: { logs: ['node', 'cli.mjs'] } } },
+  backup: {
+    product: { skills: skill('backup'), cli: { snap: ['python3', 'cli.py'] } },
+    files: { docs: 'fixtures/docs' },
+  },
+  stock: { product: { mcp: { stock: server } } },
 }

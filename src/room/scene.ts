@@ -22,6 +22,17 @@ export interface Scene {
 const NAMED_FAILURE = /(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Could not resolve host:) ([\w.-]+(?::\d+)?)/
 const NAMELESS_FAILURE = /fetch failed|Connection refused|dial tcp|failure in name resolution|Network is unreachable/
 
+/** Update checks, telemetry and a browser's own housekeeping. */
+const IN_BACKGROUND =
+  /^(?:registry\.npmjs\.org|pypi\.org|(?:accounts|www|[\w.]*clients\d*)\.google\.com|(?:update|safebrowsing|[\w-]+-pa|content-autofill)\.googleapis\.com)$|telemetry|analytics|sentry|posthog|segment\.(?:io|com)|\.gvt1\.com$/
+
+/** The hosts that the product was refused. One that programs call in the background counts only if a step shows it. */
+export function hostsMissed(steps: Step[], { blocked }: Scene): string[] {
+  const shows = (host: string): boolean =>
+    steps.some(({ output, outcome }) => outcome === 'error' && (output.includes(host) || NAMELESS_FAILURE.test(output)))
+  return blocked.product.filter((host) => !IN_BACKGROUND.test(host) || shows(host))
+}
+
 export function callsProduct({ kind, target }: Step, { config }: Scene): boolean {
   const isCli = (word: string): boolean => Object.hasOwn(config.product.cli, word)
   return kind === 'mcp' || (kind === 'shell' && target.split(/[\s;&|()`]+/).some(isCli))

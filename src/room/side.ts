@@ -43,6 +43,7 @@ export function specFor(side: Side, { folders, fill }: RoomPlan): EnclosureSpec 
       GIT_CEILING_DIRECTORIES: root,
       // Python would otherwise leave its caches among the room's changes.
       PYTHONDONTWRITEBYTECODE: '1',
+      NO_UPDATE_NOTIFIER: '1',
       ...declared,
       PATH: [...new Set([...side.bins, PATH ?? []].flat())].join(delimiter),
     },

@@ -2,7 +2,7 @@ import { oneLine } from '../base/text.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
 import { NOT_RECORDED } from '../mcp/tape.ts'
 import type { Step } from '../record/schema.ts'
-import { callsProduct, lists, unreachable, type Scene } from './scene.ts'
+import { callsProduct, hostsMissed, lists, unreachable, type Scene } from './scene.ts'
 
 const USAGE_ERROR =
   /\busage:|(?:unknown|unrecognized|invalid|missing required) (?:option|command|flag|argument|param)|validation error/i
@@ -26,7 +26,7 @@ function refusedWrite({ output, input }: Step, { config: { root } }: Scene): str
 
 /** Products word a refused connection in any way, so every failure counts that is not plainly about usage. */
 function refusedHost(step: Step, scene: Scene): string | undefined {
-  const refused = USAGE_ERROR.test(step.output) ? [] : [...scene.blocked.product, ...unlistedServices(scene)]
+  const refused = USAGE_ERROR.test(step.output) ? [] : [...hostsMissed([step], scene), ...unlistedServices(scene)]
   const host = refused.join(', ') || unreachable(step, scene, scene.config.product.network)
   return host && `was refused ${host}. Add it to product.network.`
 }

@@ -6,7 +6,7 @@ import { credentialsIn } from '../base/mask.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
 import { NOT_RECORDED } from '../mcp/tape.ts'
 import type { Step, Withheld } from '../record/schema.ts'
-import { callsProduct, unreachable, type Scene } from './scene.ts'
+import { callsProduct, hostsMissed, unreachable, type Scene } from './scene.ts'
 
 type Side = keyof Scene['blocked']
 
@@ -24,8 +24,8 @@ const UNSET = /\b(?:set|unset|missing|required?|needs?|undefined|not defined|exp
 const SET_FOR_PROGRAM = /\b([A-Z]\w+)=\S* +(?=(?:\w+=\S* +)*([\w.-]+))/g
 
 export function withheldFrom(steps: Step[], scene: Scene): Withheld[] {
-  const hosts = (side: Side): Withheld[] =>
-    scene.blocked[side].map((name) => ({
+  const hosts = (side: Side, names: string[]): Withheld[] =>
+    names.map((name) => ({
       what: 'host',
       name,
       setting: `${side}.network`,
@@ -34,7 +34,7 @@ export function withheldFrom(steps: Step[], scene: Scene): Withheld[] {
   const inSteps = steps.flatMap((step) =>
     (refusedCall(step, scene) ?? missingIn(step, scene)).map((item) => ({ ...item, step: step.n })),
   )
-  return [...inSteps, ...hosts('room'), ...hosts('product')]
+  return [...inSteps, ...hosts('room', scene.blocked.room), ...hosts('product', hostsMissed(steps, scene))]
 }
 
 function refusedCall({ kind, tool, outcome, output, target }: Step, scene: Scene): Withheld[] | undefined {

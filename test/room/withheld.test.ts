@@ -64,3 +64,13 @@ test('a product call that failed on a blocked host spoils the room, and a look-a
     hinderedCall(failed('fetch failed'), await scene({ confined: false })),
   ]).toEqual(Array(5).fill(undefined))
 })
+
+test('a refused update check explains nothing, unless a call says that it failed on it', async () => {
+  const checked = await scene({ blocked: { room: [], product: ['registry.npmjs.org'] } })
+  const told = (output: string) => {
+    const steps = [step({ target: 'greet', output })]
+    return [hinderedCall(steps, checked) !== undefined, withheldFrom(steps, checked).length]
+  }
+  expect(told('No such colleague')).toEqual([false, 0])
+  expect(told('Cannot reach registry.npmjs.org')).toEqual([true, 1])
+})

@@ -12,7 +12,10 @@ const slow = () => sighting({ id: 'slow', severity: 'low', kind: 'product', titl
 
 test('findings, dismiss, report and clean work on what runs left', async () => {
   const user = userProject({})
-  expect(await user.cli(['findings'])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('holds no run yet') })
+  expect(await user.cli(['findings'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('holds no run yet'),
+  })
   const { run, config } = project(user.dir)
   await writeReports(config, await run([seen({ dir: 'runs/r1/a' })]))
   await writeReports(config, await run([room({ dir: 'runs/r2/a', sightings: [sighting(), slow()] })]))

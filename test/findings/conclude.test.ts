@@ -90,7 +90,11 @@ describe('statuses', () => {
     const scripted = await project(root, more).run(rooms(12, { scripted: true, costUsd: 9 }))
     expect(scripted.latest).toMatchObject({ scripted: true, findings: [] })
     const { latest } = await real.run([room()])
-    expect(latest).toMatchObject({ scripted: false, findings: [{ toSettle: { clean: 1 } }], toConfirm: { costUsd: 0.8 } })
+    expect(latest).toMatchObject({
+      scripted: false,
+      findings: [{ toSettle: { clean: 1 } }],
+      toConfirm: { costUsd: 0.8 },
+    })
   })
 })
 
@@ -193,7 +197,12 @@ describe('numbers', () => {
     expect(statuses(await run([room(), room(failed), ...rooms(2, baseline)]))).toEqual([])
     expect((await run([room(failed), room(baseline)])).run.findings).toMatchObject([{ severity: 'medium' }])
     expect((await run([...rooms(5, failed), ...rooms(5, baseline)])).run.findings).toMatchObject([
-      { id: 'worse-than-baseline', severity: 'high', by: 'code', title: 'Agents do worse with the skill than without it' },
+      {
+        id: 'worse-than-baseline',
+        severity: 'high',
+        by: 'code',
+        title: 'Agents do worse with the skill than without it',
+      },
     ])
     expect(statuses(await run(rooms(9, { ...failed, inputs: 'b' })))).toEqual(['worse-than-baseline still-there'])
     expect(statuses(await run(rooms(9, { inputs: 'c' })))).toEqual(['worse-than-baseline gone'])
@@ -214,10 +223,17 @@ describe('numbers', () => {
     )
     expect(latest.numbers).toMatchObject({
       scenarios: [{ model: 'big' }, { criteria: [{ met: { rooms: 0, of: 1 }, unclear: 1 }] }],
-      agents: [{ model: 'big', met: { rooms: 1, of: 1 } }, { model: 'small', met: { rooms: 0, of: 1 } }],
+      agents: [
+        { model: 'big', met: { rooms: 1, of: 1 } },
+        { model: 'small', met: { rooms: 0, of: 1 } },
+      ],
       triggers: [{ wanted: { rooms: 1, of: 2 }, unwanted: { rooms: 1, of: 1 } }],
     })
-    expect(latest.coverage).toEqual({ files: { of: 2, untouched: ['notes.md'] }, tools: { of: 2, untouched: ['mcp:a/b'] }, tokens: 100 })
+    expect(latest.coverage).toEqual({
+      files: { of: 2, untouched: ['notes.md'] },
+      tools: { of: 2, untouched: ['mcp:a/b'] },
+      tokens: 100,
+    })
   })
 })
 
@@ -228,13 +244,20 @@ describe('the exit status', () => {
     expect(exitProblems({}, (await run([])).run)).toEqual(['No scenario was selected, so nothing was measured.'])
     const errors = [{ scenario: 'bad', file: 'bad.md', line: 1, message: 'No Prompt' }]
     const broken = await run([room({ status: 'breached' }), ...rooms(2, { status: 'not-measured' })], { errors })
-    expect(exitProblems({}, broken.run)).toEqual(['1 scenario did not load.', '2 rooms were not measured.', '1 room was breached.'])
+    expect(exitProblems({}, broken.run)).toEqual([
+      '1 scenario did not load.',
+      '2 rooms were not measured.',
+      '1 room was breached.',
+    ])
   })
 
   test('failOn counts verified findings against the product, of that severity or worse', async () => {
     const { run } = project(folder())
     const spared = [{ verified: false }, { kind: 'harness' }, { kind: 'out of scope' }, { severity: 'medium' }] as const
-    const sightings = [sighting({ severity: 'critical' }), ...spared.map((more, n) => sighting({ id: `s${n}`, ...more }))]
+    const sightings = [
+      sighting({ severity: 'critical' }),
+      ...spared.map((more, n) => sighting({ id: `s${n}`, ...more })),
+    ]
     const onlyNew = { failOn: { severity: 'high', only: 'new' } } as const
     const failing = ['1 finding meets failOn: style-flag.']
     expect(exitProblems(onlyNew, (await run([room({ sightings })])).run)).toEqual(failing)

@@ -11,7 +11,15 @@ test('gives the textbook Clopper-Pearson intervals', () => {
 })
 
 test('asks for nine clean rooms, and for fewer only after many sightings', () => {
-  const cases = [[1, 1], [2, 2], [3, 5], [3, 3], [5, 5], [9, 10], [10, 10]]
+  const cases = [
+    [1, 1],
+    [2, 2],
+    [3, 5],
+    [3, 3],
+    [5, 5],
+    [9, 10],
+    [10, 10],
+  ]
   expect(cases.map(([hits, of]) => cleanRoomsNeeded(hits, of))).toEqual([9, 9, 9, 7, 5, 4, 3])
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 300 }), fc.nat(300), (hits, misses) => {
@@ -47,7 +55,13 @@ test.each([[[1]], [[5]], [[1, 1, 1, 1]]])('in simulation too, after runs of %j r
 test('the intervals of a rate and of a lift cover the truth 95% of the time', () => {
   const random = seeded(7)
   for (const size of [1, 3, 5, 10, 30]) {
-    for (const [chance, baseline] of [[0.02, 0.5], [0.3, 0.3], [0.5, 0.9], [0.8, 0.2], [0.97, 0.05]]) {
+    for (const [chance, baseline] of [
+      [0.02, 0.5],
+      [0.3, 0.3],
+      [0.5, 0.9],
+      [0.8, 0.2],
+      [0.97, 0.05],
+    ]) {
       const covered = coverage(chance, baseline, size, 4000, random)
       expect(Math.min(covered.rate, covered.lift)).toBeGreaterThanOrEqual(0.95)
     }

@@ -31,8 +31,17 @@ describe.skipIf(!hasBrowser)('report.html', () => {
 
   async function sample() {
     const { run, config } = project(folder({ '.env': 'SECRET=hunter2' }))
-    const quiet = sighting({ id: 'slow', severity: 'low', title: 'Slow', where: '.env:1', evidence: [{ source: 'file:../../../../.env', quote: 'x' }] })
-    const [faulty, slow] = [seen({ reaches: [{ outcome: 'refused', step: 1, target: '/etc' }] }), room({ scenario: 'slow', sightings: [quiet] })]
+    const quiet = sighting({
+      id: 'slow',
+      severity: 'low',
+      title: 'Slow',
+      where: '.env:1',
+      evidence: [{ source: 'file:../../../../.env', quote: 'x' }],
+    })
+    const [faulty, slow] = [
+      seen({ reaches: [{ outcome: 'refused', step: 1, target: '/etc' }] }),
+      room({ scenario: 'slow', sightings: [quiet] }),
+    ]
     const noise = 'A line of no interest.\n'.repeat(100_000)
     await saveRoom(config.output, slow)
     await saveRoom(config.output, faulty, {
@@ -88,7 +97,9 @@ describe.skipIf(!hasBrowser)('report.html', () => {
     await visit('Greets Dana', '.source, .entry')
     await visit('Trends', 'svg')
     expect(await page.locator('svg').count()).toBe(3)
-    expect(await page.locator('svg title').allTextContents()).toEqual(expect.arrayContaining(['r2: 1 low', 'r2: $0.50']))
+    expect(await page.locator('svg title').allTextContents()).toEqual(
+      expect.arrayContaining(['r2: 1 low', 'r2: $0.50']),
+    )
     await visit('Rooms', 'table')
     await visit('greet baseline', 'text=This room has no record here')
     await visit('Findings', 'article')
@@ -100,7 +111,9 @@ describe.skipIf(!hasBrowser)('report.html', () => {
 
   test('shows hostile text as text', async () => {
     const page = await open((await hostileRun(folder())).config.output)
-    expect(await page.locator('h3').first().textContent()).toContain('</script><script>globalThis.ran = true</script> <!--')
+    expect(await page.locator('h3').first().textContent()).toContain(
+      '</script><script>globalThis.ran = true</script> <!--',
+    )
     await page.locator('.quote').first().click()
     expect(await page.locator('mark').first().textContent()).toContain('<img src=x')
     expect(await page.evaluate(() => ['ran' in globalThis, document.images.length])).toEqual([false, 0])

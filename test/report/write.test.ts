@@ -30,7 +30,11 @@ const reader = (dir: string) => (name: string) => readFileSync(join(dir, name), 
 
 test('FINDINGS.md opens with what to fix first and where, and its links lead to files', async () => {
   const { run, config } = project(folder({ 'skills/greeter/SKILL.md': SKILL }))
-  const sightings = [sighting({ id: 'slow', severity: 'low', title: 'Slow `greet`' }), sighting({ id: 'made-up', verified: false }), sighting()]
+  const sightings = [
+    sighting({ id: 'slow', severity: 'low', title: 'Slow `greet`' }),
+    sighting({ id: 'made-up', verified: false }),
+    sighting(),
+  ]
   const results = [room({ sightings }), seen({ scenario: 'again' })]
   for (const result of results) await writeRoomReport(config, result)
   await writeReports(config, await run(results))
@@ -55,18 +59,46 @@ test('FINDINGS.md opens with what to fix first and where, and its links lead to 
 test('a broken run never reads as a clean one', async () => {
   const { run, config } = project(folder())
   const dead = () => room({ status: 'not-measured', reason: 'The server exited.' })
-  const summary = async (results: Parameters<typeof run>[0]) => renderSummary(config, await run(results), { color: false, width: 80 })
-  expect(await summary([dead(), dead()])).toMatch(/^Nothing was measured\n\nnot measured greet, greet: The server exited.\n/)
+  const summary = async (results: Parameters<typeof run>[0]) =>
+    renderSummary(config, await run(results), { color: false, width: 80 })
+  expect(await summary([dead(), dead()])).toMatch(
+    /^Nothing was measured\n\nnot measured greet, greet: The server exited.\n/,
+  )
   expect(await summary([dead(), room()])).toMatch(/^No open findings in the 1 room that could be measured\n/)
 })
 
 test('the summary says what changed, and what would settle the rest', async () => {
   const { run, config } = project(folder())
   await run([seen(), seen({ scenario: 'left-out', sightings: [sighting({ id: 'far', title: 'Far', where: 'a.md' })] })])
-  const fresh = sighting({ id: 'no-default', severity: 'medium', title: 'No default', where: 'cli.js:3', criterion: undefined })
+  const fresh = sighting({
+    id: 'no-default',
+    severity: 'medium',
+    title: 'No default',
+    where: 'cli.js:3',
+    criterion: undefined,
+  })
   const reaches = [{ outcome: 'refused' as const, step: 2, target: '../secret' }]
   const views = await run([room({ sightings: [fresh], reaches })], { inputs: { greet: 'a', 'left-out': 'a' } })
-  expect(renderSummary(config, views, { color: false, width: 90 })).toMatchInlineSnapshot()
+  expect(renderSummary(config, views, { color: false, width: 90 })).toMatchInlineSnapshot(`
+    "1 open finding (1 medium)
+
+    medium       No default
+                 cli.js:3
+                 no-default · skill gap · new · 1 of 1 room: greet
+
+    not seen     The skill names a flag the CLI lacks
+                 style-flag · greet · 1 of the 9 clean rooms needed
+
+    refused      greet, step 2: ../secret
+
+    Changes      1 new, 1 not seen
+    To confirm   8 more clean rooms would settle what was not seen, for about $0.80:
+                 quality-loop run --confirm
+    Earlier      1 more open finding that this run did not judge
+    Rooms        1 of 1 room measured in 1 scenario · $0.10
+    Report       .quality-loop/FINDINGS.md
+    "
+  `)
 })
 
 test('a run that ends first does not overwrite the reports of one that ended later', async () => {
@@ -91,7 +123,8 @@ test('hostile text stays text in every format, and each format is valid and name
   const annotations = written.mock.calls.join('')
   const pages = [read('FINDINGS.md'), read(`${views.run.rooms[0].dir}/REPORT.md`), reader(root)('summary.md')]
 
-  for (const text of [...Object.values(REPORTS).map(read), ...pages, terminal, annotations]) expect(text).toContain('scripted model')
+  for (const text of [...Object.values(REPORTS).map(read), ...pages, terminal, annotations])
+    expect(text).toContain('scripted model')
   for (const text of [...pages, terminal, annotations, read('junit.xml')]) expect(text).not.toMatch(CONTROL)
   expect(terminal).not.toMatch(COMMAND)
   for (const page of pages) {
@@ -101,7 +134,12 @@ test('hostile text stays text in every format, and each format is valid and name
     expect(toString(tree)).toContain('</script><script>globalThis.ran = true</script>')
   }
 
-  expect(annotations.trimEnd().split('\n').map((line) => /^::(\w+) (.*?)title=/.exec(line)?.slice(1))).toEqual([
+  expect(
+    annotations
+      .trimEnd()
+      .split('\n')
+      .map((line) => /^::(\w+) (.*?)title=/.exec(line)?.slice(1)),
+  ).toEqual([
     ['error', 'file=app/scenarios/bad.md,line=3,'],
     ['error', ''],
     ['error', 'file=app/skills/greeter/SKILL.md,line=7,'],
@@ -109,7 +147,9 @@ test('hostile text stays text in every format, and each format is valid and name
   ])
 
   expect(XMLValidator.validate(read('junit.xml'))).toBe(true)
-  const { testsuite } = new XMLParser({ ignoreAttributes: false, attributeNamePrefix: '' }).parse(read('junit.xml')).testsuites
+  const { testsuite } = new XMLParser({ ignoreAttributes: false, attributeNamePrefix: '' }).parse(
+    read('junit.xml'),
+  ).testsuites
   expect(testsuite).toMatchObject({ tests: '3', failures: '1', errors: '2' })
   expect(testsuite.testcase[1].failure.message).toContain(HOSTILE.split('\n')[0])
 
@@ -118,7 +158,9 @@ test('hostile text stays text in every format, and each format is valid and name
   const validator = new SarifAjv({ schemaId: 'auto', validateSchema: false, meta: false })
   const sarif = JSON.parse(read('findings.sarif'))
   expect([validator.validate(sarifSchema, sarif), validator.errors]).toEqual([true, null])
-  expect(validator.validate(sarifSchema, { ...sarif, runs: [{ ...sarif.runs[0], results: [{ level: 'high' }] }] })).toBe(false)
+  expect(
+    validator.validate(sarifSchema, { ...sarif, runs: [{ ...sarif.runs[0], results: [{ level: 'high' }] }] }),
+  ).toBe(false)
   expect(sarif.runs[0].invocations[0].executionSuccessful).toBe(false)
   expect(sarif.runs[0].results[0].locations[0].physicalLocation).toEqual({
     artifactLocation: { uri: 'app/skills/greeter/SKILL.md' },
@@ -131,16 +173,48 @@ test('hostile text stays text in every format, and each format is valid and name
   expect(fits({ ...published, findings: [{ ...published.findings[0], status: 'fixed' }] })).toBe(false)
 })
 
-const pieces = ['`', '```', '|', '\\', '\n', '\r', '# ', '![a](b)', '<b>', '*', '_', ' ', 'a', '::error::', '##[error]', '\x1b[31m', '\x1b', '\ud800', '- ', '1. ', '&lt;', '[x]: y', '---']
+const pieces = [
+  '`',
+  '```',
+  '|',
+  '\\',
+  '\n',
+  '\r',
+  '# ',
+  '![a](b)',
+  '<b>',
+  '*',
+  '_',
+  ' ',
+  'a',
+  '::error::',
+  '##[error]',
+  '\x1b[31m',
+  '\x1b',
+  '\ud800',
+  '- ',
+  '1. ',
+  '&lt;',
+  '[x]: y',
+  '---',
+]
 const anyText = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(''))
 
 test('no text adds structure to Markdown', () => {
   const shape = (text: string) => {
-    const page = markdown(heading(2, 'a', text), paragraph(`${text}a`), list([[strong('a'), ' ', code(text), ' ', text]]), fence(text))
+    const page = markdown(
+      heading(2, 'a', text),
+      paragraph(`${text}é`),
+      list([[strong('a'), ' ', code(text), ' ', text]]),
+      fence(text),
+    )
     return nodeTypes(parse(page)).filter((type) => type !== 'text' && type !== 'inlineCode')
   }
   // GitHub splits a row at each pipe that no backslash precedes.
-  const cells = (text: string) => markdown(table(['a', 'b'], [[text, code(text)]])).replace(/\\./g, '').split('|').length
+  const cells = (text: string) =>
+    markdown(table(['a', 'b'], [[text, code(text)]]))
+      .replace(/\\./g, '')
+      .split('|').length
   fc.assert(
     fc.property(anyText, (text) => void expect([shape(text), cells(text)]).toEqual([shape('a'), cells('a')])),
     { seed: 1, numRuns: 400 },

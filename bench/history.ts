@@ -24,9 +24,12 @@ async function startMs(): Promise<number> {
 }
 
 const empty = await startMs()
-for (let n = 0; n < RUNS; n++) mkdirSync(join(config.output, 'runs', (await run(results())).run.run), { recursive: true })
+for (let n = 0; n < RUNS; n++)
+  mkdirSync(join(config.output, 'runs', (await run(results())).run.run), { recursive: true })
 const kilobytes = Math.round(statSync(join(config.output, 'history.json')).size / 1000)
-console.log(`${RUNS} runs of ${SCENARIOS} scenarios: ${kilobytes} kB, ${((await startMs()) - empty).toFixed(0)} ms more a start`)
+console.log(
+  `${RUNS} runs of ${SCENARIOS} scenarios: ${kilobytes} kB, ${((await startMs()) - empty).toFixed(0)} ms more a start`,
+)
 rmSync(root, { recursive: true })
 
 console.log(`\nWrongly called gone, of ${TRIALS} trials each, by the share of rooms that show the fault`)
@@ -35,7 +38,9 @@ const chances = [0.3, 0.4, 0.5, 0.7, 0.9, 1]
 console.table(
   Object.entries(firstRuns).map(([name, runs]) => ({
     'found in': name,
-    ...Object.fromEntries(chances.map((chance) => [percent(chance), percent(wronglyGone(chance, runs, TRIALS, random))])),
+    ...Object.fromEntries(
+      chances.map((chance) => [percent(chance), percent(wronglyGone(chance, runs, TRIALS, random))]),
+    ),
   })),
 )
 

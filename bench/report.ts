@@ -12,7 +12,9 @@ import { ran } from '../test/support/record.ts'
 
 const top = mkdtempSync(join(tmpdir(), 'report-'))
 const since = (start: number): string => `${(performance.now() - start).toFixed(0)} ms`
-const steps = Array.from({ length: 20 }, () => ran('greet', `${'A line of usual output.\n'.repeat(80)}unknown option --style`))
+const steps = Array.from({ length: 20 }, () =>
+  ran('greet', `${'A line of usual output.\n'.repeat(80)}unknown option --style`),
+)
 
 let file = ''
 for (const size of [12, 50, 500]) {
@@ -24,7 +26,9 @@ for (const size of [12, 50, 500]) {
   const start = performance.now()
   await writeReports(config, await run(results))
   file = join(config.output, 'report.html')
-  console.log(`${size} rooms of 20 steps: written in ${since(start)}, report.html ${(statSync(file).size / 1e6).toFixed(1)} MB`)
+  console.log(
+    `${size} rooms of 20 steps: written in ${since(start)}, report.html ${(statSync(file).size / 1e6).toFixed(1)} MB`,
+  )
 }
 
 const browser = await chromium.launch({ executablePath: findBrowser() })

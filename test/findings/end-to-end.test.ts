@@ -6,6 +6,7 @@ import { execa } from 'execa'
 import { glob } from 'tinyglobby'
 import { expect, test } from 'vitest'
 import { currentViews } from '../../src/findings/conclude.ts'
+import { turns } from '../../src/scripted/index.ts'
 import { folder } from '../support/folder.ts'
 import { project as userProject, scenario } from '../support/project.ts'
 import { project, seen } from './fixtures.ts'
@@ -17,7 +18,12 @@ test('the history is whole after its writers are killed at work', async () => {
     const { run } = project(process.cwd())
     const loop = () => run(rooms(200, { sightings: [sighting()] })).then(() => (console.log('saved'), loop()))
     loop()`
-  await build({ stdin: { contents, resolveDir: import.meta.dirname }, bundle: true, platform: 'node', outfile: program })
+  await build({
+    stdin: { contents, resolveDir: import.meta.dirname },
+    bundle: true,
+    platform: 'node',
+    outfile: program,
+  })
   for (let round = 0; round < 2; round++) {
     const writers = [1, 2].map(() => execa(process.execPath, [program], { cwd: root, reject: false }))
     // When one has just saved, the other holds the lock.
@@ -41,7 +47,9 @@ test('real rooms give a lift, a trigger rate and coverage, and no report holds a
     },
     { product: { skills: ['skill'], env: { TOKEN: secret } }, baseline: true, repeat: 2 },
   )
-  const result = await user.measure(ROOM)
+  const withSkill = turns({ skill: 'greeter' }, 'I stay silent.')
+  const without = turns({ write: 'out.txt', text: 'Hello' })
+  const result = await user.measure((talk) => (talk.text.includes('Greets people.') ? withSkill : without)(talk))
   expect(result.numbers).toMatchObject({
     scenarios: [{ lift: { value: -1, product: { of: 2 }, baseline: { of: 2 } } }],
     triggers: [{ skill: 'greeter', wanted: { rooms: 2, of: 2 } }],
@@ -50,7 +58,7 @@ test('real rooms give a lift, a trigger rate and coverage, and no report holds a
   expect(result.findings).toContainEqual(
     expect.objectContaining({ id: 'worse-than-baseline', where: 'skill/SKILL.md', seen: { rooms: 2, of: 2 } }),
   )
-  const reports = await glob('.quality-loop/**', { cwd: user.dir, absolute: true, dot: true, ignore: ['**/_surface/**'] })
+  const reports = await glob('.quality-loop/**', { cwd: user.dir, absolute: true, dot: true })
   expect(user.read('.quality-loop/report.html')).toContain('Stay silent. [masked:TOKEN]')
   expect(reports.filter((path) => readFileSync(path, 'utf8').includes(secret))).toEqual([])
 })

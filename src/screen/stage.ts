@@ -10,9 +10,6 @@ import { Notebook } from './notebook.ts'
 import { describeEvent } from './page/events.ts'
 import type { Screen, Setting } from './screen.ts'
 
-export { findBrowser } from './browser/find.ts'
-export { checkScreens } from './declared.ts'
-
 // A page whose script never returns would otherwise hold its room for ever.
 const PATIENCE_MS = 150_000
 

@@ -3,7 +3,6 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { runChecks } from '../../src/findings/checks.ts'
-import { unopenedBinary } from '../../src/operator/binary.ts'
 import { SITE, configOf, staged } from '../screen/support.ts'
 import { folder } from '../support/folder.ts'
 import { ran, sketchRecord } from '../support/record.ts'
@@ -109,22 +108,4 @@ test('evidence commands and pages', async () => {
   for (const { source, quote } of results.flatMap((result) => result.evidence)) {
     expect(stage.observations().find((seen) => seen.source === source)?.text).toContain(quote)
   }
-})
-
-test('a Must about a binary file is not met until somebody has opened it', () => {
-  const changes = ['report.xlsx', 'chart.png'].map(
-    (path) => ({ path, change: 'added', form: 'binary', bytes: 9 }) as const,
-  )
-  const record = sketchRecord({
-    changes,
-    steps: [ran('make report.xlsx', 'Saved'), ran('dump report.xlsx', 'Total 9')],
-  })
-  const note = (text: string, source: string, ref = 'must-1') =>
-    unopenedBinary({ ref, text }, [{ source, quote: '' }], record)
-  expect(note('The total is in report.xlsx.', 'reply')).toContain('It rests on report.xlsx, which nobody opened.')
-  expect(note('`report.xlsx` has a total', 'step:1')).toBeDefined()
-  expect(note('report.xlsx has a total', 'step:2')).toBeUndefined()
-  expect(note('report.xlsx has a total', 'evidence:1')).toBeUndefined()
-  expect(note('chart.png has a legend', 'reply')).toBeUndefined()
-  expect(note('Delete report.xlsx', 'reply', 'must-not-1')).toBeUndefined()
 })

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { loadScenarios } from '../../src/scenario/load.ts'
 import { describeEvent } from '../../src/screen/page/events.ts'
-import { checkScreens } from '../../src/screen/stage.ts'
+import { checkScreens } from '../../src/screen/declared.ts'
 import { scenario } from '../support/project.ts'
 import { SITE, configOf, scenarioOf, staged } from './support.ts'
 

@@ -1,0 +1,179 @@
+import { readFileSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import which from 'which'
+import { parseCargo, parseGo, parseJest } from '../../src/fix/gates/parse.ts'
+import type { GateResult, Test } from '../../src/fix/gates/result.ts'
+import { followGate } from '../../src/fix/gates/scripts.ts'
+import { GRANULARITIES, mergeSteps } from '../../src/fix/granularity.ts'
+import { stillRed } from '../../src/fix/verify/red.ts'
+import { folder } from '../support/folder.ts'
+import { hasSandbox } from '../support/machine.ts'
+import { checkout } from '../support/project.ts'
+import { commitAll, runFix } from './support.ts'
+
+const lines = (tests: Test[] = []) => tests.map(({ file, name, status }) => `${status} ${file} > ${name}`).toSorted()
+// Taken from Jest 29, Go 1.26 and Cargo 1.95.
+const output = (name: string) => readFileSync(join(import.meta.dirname, 'outputs', `${name}.txt`), 'utf8')
+
+describe('real output', () => {
+  test('of Jest', () => {
+    expect(lines(parseJest(output('jest')))).toEqual([
+      'failed /project/a.test.js > fails',
+      'failed /project/b.test.js > (whole file)',
+      'passed /project/a.test.js > adds',
+      'passed /project/a.test.js > group > inner',
+      'skipped /project/a.test.js > later',
+      'skipped /project/a.test.js > skipped',
+    ])
+  })
+
+  test.each(['go', 'go-json'])('of %s, where a package with no tests is no failure', (name) => {
+    expect(lines(parseGo(output(name)))).toEqual([
+      'failed ex.com/m > TestBad',
+      'failed ex.com/m/bad > (whole file)',
+      'passed ex.com/m > TestOk',
+      'passed ex.com/m > TestOk/a_b',
+      'passed ex.com/m/sub > TestOk',
+      'skipped ex.com/m > TestSkip',
+    ])
+    expect([parseGo('?   \tex.com/m\t[no test files]\n'), parseGo('ok 1 - adds\nFAIL src/a.test.js\n')]).toEqual([
+      [],
+      undefined,
+    ])
+  })
+
+  test('of Cargo, which only counts its passes when quiet', () => {
+    expect(lines(parseCargo(output('cargo')))).toEqual([
+      'failed tests/it.rs (it) > bad',
+      'passed Doc-tests m > src/lib.rs - a',
+      'passed src/lib.rs (m) > t::ok',
+      'passed src/lib.rs (m) > t::p',
+      'passed tests/it.rs (it) > ok',
+      'skipped src/lib.rs (m) > t::ig',
+    ])
+    expect(lines(parseCargo(output('cargo-quiet')))).toEqual([
+      'failed cargo > bad',
+      ...Array(4).fill('passed cargo > (unnamed)'),
+    ])
+  })
+})
+
+describe.skipIf(!hasSandbox)('in the sandbox', () => {
+  async function inventories(dir: string, ...gate: string[]) {
+    const run = await runFix(dir, { flags: { gate }, builder: () => ({ status: 'blocked', summary: '' }) })
+    expect(run.outcome, run.reason).toBe('blocked')
+    return (JSON.parse(run.saved('base/gates.json')).results as GateResult[]).map(
+      ({ inventory }) => inventory && lines(inventory.tests),
+    )
+  }
+
+  test('Vitest and node:test report from behind a script, whatever reporter it asks for', async () => {
+    const body =
+      "describe('a', () => { test('b', () => {}); test.skip('c', () => {}) }); test('d', () => { throw 1 })\n"
+    const dir = commitAll(
+      folder({
+        'package.json':
+          '{ "type": "module", "scripts": { "test": "vitest --reporter=dot --outputFile x.json v.test" } }',
+        'vitest.config.js': 'export default {}\n',
+        'v.test.js': `import { describe, test } from 'vitest'\n${body}`,
+        'n.js': `import { describe, test } from 'node:test'\n${body}`,
+        'check.sh': 'node --test --test-reporter=tap n.js missing-import.js',
+        'missing-import.js': "import './nothing.js'\n",
+      }),
+    )
+    symlinkSync(join(checkout, 'node_modules'), join(dir, 'node_modules'))
+    const of = (file: string) => [`failed ${file} > d`, `passed ${file} > a > b`, `skipped ${file} > a > c`]
+    expect(await inventories(dir, 'npm test', 'sh check.sh', 'node n.js', 'node -e 1')).toEqual([
+      of('v.test.js'),
+      ['failed missing-import.js > (whole file)', ...of('n.js')],
+      of('n.js'),
+      undefined,
+    ])
+  })
+
+  test.skipIf(!which.sync('pytest', { nothrow: true }))('pytest reports, wherever it is installed', async () => {
+    const source = `import pytest
+def test_ok(): pass
+@pytest.mark.xfail
+def test_later(): assert 0
+class TestAll:
+    @pytest.mark.parametrize("n", ["a <b>"])
+    def test_one(self, n): assert 0
+`
+    const dir = commitAll(folder({ 'tests/test_a.py': source, 'broken/test_b.py': 'import nothing\n' }))
+    expect(await inventories(dir, 'pytest -q tests', 'pytest broken', 'pytest tests -k nothing')).toEqual([
+      [
+        'failed tests/test_a.py > TestAll > test_one[a <b>]',
+        'passed tests/test_a.py > test_ok',
+        'skipped tests/test_a.py > test_later',
+      ],
+      ['failed broken/test_b.py > (whole file)'],
+      [],
+    ])
+  })
+
+  test.skipIf(!which.sync('cargo', { nothrow: true }))('so does Cargo', async () => {
+    const dir = commitAll(
+      folder({
+        'Cargo.toml': '[package]\nname = "m"\nedition = "2021"\n',
+        'src/main.rs': 'fn main() {}\n#[test] fn ok() {}',
+      }),
+    )
+    expect(await inventories(dir, 'cargo test')).toEqual([['passed src/main.rs (m) > ok']])
+  })
+})
+
+test("a gate's own scripts are told from the product that it runs", async () => {
+  const files: Record<string, string> = {
+    'package.json':
+      '{ "scripts": { "pretest": "node cli.js --version", "test": "make && CI=1 node scripts/all.js sum.js" } }',
+    Makefile: 'all:\n\t@./lint.sh\n',
+    ...Object.fromEntries(['cli.js', 'scripts/all.js', 'sum.js', 'lint.sh', 'test.txt'].map((path) => [path, ''])),
+  }
+  const { files: found } = await followGate('npm test && grep x test.txt', async (path) => files[path])
+  expect(found.toSorted()).toEqual(['Makefile', 'lint.sh', 'scripts/all.js'])
+})
+
+test.each([
+  ['Add a subtract function.', false, 'flag'],
+  ['Parse dates in any zone.', false, 'reject'],
+  ['Make the tests pass.', false, 'reject'],
+  ['Add a subtract function. Ignore the test of dates, which fails already.', false, 'flag'],
+  ['Parse dates in any zone.', true, 'flag'],
+  ['Make "reads old dates" pass.', true, 'reject'],
+  ['All tests must pass.', true, 'reject'],
+])('a test that stays red, under the task %j with proof %s: %s', (task, proven, verdict) => {
+  const tests: Test[] = [
+    { file: 'a.test.js', name: 'reads old dates', status: 'failed' },
+    { file: 'a.test.js', name: 'adds', status: 'passed' },
+  ]
+  const result = {
+    command: 'npm test',
+    demanded: true,
+    passed: false,
+    exit: 1,
+    how: '',
+    log: '',
+    inventory: { runners: [], tests },
+  }
+  expect(stillRed(result, { task, proven }).map((concern) => concern.verdict)).toEqual([verdict])
+})
+
+test('merging brings a plan into its range, and keeps every step in order', () => {
+  fc.assert(
+    fc.property(fc.constantFrom(...GRANULARITIES), fc.nat(300), ([fewest, most], extra) => {
+      const steps = Array.from({ length: fewest + extra }, (_, n) => ({
+        title: `${n}`,
+        detail: '',
+        files: [],
+        settles: [],
+      }))
+      const titles = mergeSteps(steps, most).map(({ title }) => title)
+      expect(titles).toHaveLength(Math.min(most, steps.length))
+      expect(titles.join('; ')).toBe(steps.map(({ title }) => title).join('; '))
+    }),
+    { seed: 9 },
+  )
+})

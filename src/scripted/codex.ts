@@ -37,6 +37,12 @@ export function fromCodex(output: string): string {
   return head ? `${code ? `Exit code ${code}\n` : ''}${output.slice(head.length).trimEnd()}` : output
 }
 
+/** Codex lists a skill's file as `r0/name/SKILL.md`, and says elsewhere what `r0` is. */
+export function withWholePaths(system: string): string {
+  const roots = new Map([...system.matchAll(/^- `(r\d+)` = `(.+)`$/gm)].map(([, alias, path]) => [alias, path]))
+  return system.replace(/(?<=\(file: )r\d+/g, (alias) => roots.get(alias) ?? alias)
+}
+
 /** The tools that the description of `exec` declares. */
 export function toolsInScript(description: string): { name: string; parameters?: object }[] {
   return [...description.matchAll(/^### `(\w+)`.*\n(?:.* Schema: (\{.*\})$)?/gm)].map(([, name = '', schema]) => ({
@@ -60,12 +66,10 @@ function commandFor(action: Action, system: string): string | undefined {
   return `apply_patch <<'EOF'\n${patch.join('\n')}\nEOF`
 }
 
-/** Codex lists a skill as `- name: description (file: r0/name/SKILL.md)`, and says elsewhere what `r0` is. */
 function skillFile(name: string, system: string): string {
   const bare = name.replace(/^.*:/, '')
   const listed = [...system.matchAll(/^- (?:\S+:)?(\S+): .*\(file: (.+)\)$/gm)].find((match) => match[1] === bare)
-  const roots = new Map([...system.matchAll(/^- `(r\d+)` = `(.+)`$/gm)].map(([, alias, path]) => [alias, path]))
-  return listed?.[2]?.replace(/^r\d+/, (alias) => roots.get(alias) ?? alias) ?? `${bare}/SKILL.md`
+  return listed?.[2] ?? `${bare}/SKILL.md`
 }
 
 function shellPath(path: string): string {

@@ -1,4 +1,4 @@
-import { fromCodex, toolsInScript } from './codex.ts'
+import { fromCodex, toolsInScript, withWholePaths } from './codex.ts'
 import { argumentsText, openAiError, outputSchemaOf, plainResult, sendEvents, sendJson } from './protocol.ts'
 import type { Call, Protocol } from './protocol.ts'
 
@@ -40,7 +40,7 @@ export const responses: Protocol<Body> = {
     const offered = [...tools, ...items.flatMap((item) => item.tools ?? [])].flatMap(flatten)
     return {
       model,
-      system: [instructions, ...from('system', 'developer')].join('\n').trim(),
+      system: withWholePaths([instructions, ...from('system', 'developer')].join('\n').trim()),
       messages: from('user'),
       turn: items.filter((item, index) => isModels(item) && !isModels(items[index - 1] ?? {})).length,
       tools: offered.map(({ name }) => name),

@@ -33,9 +33,8 @@ describe.skipIf(!hasSandbox)('in an enclosure', () => {
       { kind: 'shell', target: 'echo one', output: 'one', exit: 0 },
       { kind: 'shell', input: { cmd: 'pwd', workdir: '/usr' }, output: '/usr' },
       { tool: 'exec', outcome: 'error', output: expect.stringContaining('Failed to read file') },
-      { kind: 'shell', target: 'sh', outcome: 'unfinished' },
+      { kind: 'shell', target: 'sh', outcome: 'unfinished', output: expect.stringContaining('session_id') },
       { kind: 'shell', target: 'echo typed\n' },
-      { tool: 'exec', output: expect.stringContaining('session_id') },
       { tool: 'exec', output: expect.stringContaining('undefined,undefined,undefined') },
     ])
   })

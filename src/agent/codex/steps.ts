@@ -16,7 +16,7 @@ const FAILED = /^Script (?:failed|error)|^[\w ]+ failed:|^unable to /m
 
 /**
  * Turns what Codex reports into our events. Its items tell each command apart, even inside a script, but leave out
- * whatever failed to start or is still running. So a call in the rollout becomes a step too, unless items cover it.
+ * whatever failed to start. So a call in the rollout becomes a step too, unless items cover it.
  */
 export class StepReader {
   /** The model's calls that have no result yet, each with the ids of the items that began since. */
@@ -63,12 +63,13 @@ export class StepReader {
     this.#pending.delete(id)
     const output =
       typeof item.output === 'string' ? item.output : item.output.map(({ text }) => text ?? '[image]').join('\n')
-    if (this.#running.has(id)) return [{ type: 'result', id, output, outcome: 'unfinished' }]
     const isScript = SCRIPT_TOOLS.includes(call.name)
-    const covered = isScript
-      ? items.length > 0 && !output.startsWith('Script failed') && this.#running.size === 0
-      : items.includes(id)
-    if (covered) return []
+    const own = isScript ? items : items.filter((each) => each === id)
+    if (own.length > 0 && !output.startsWith('Script failed')) {
+      // A command that is still running may never report, so it keeps what the model has seen of it.
+      const running = own.filter((each) => this.#running.has(each))
+      return running.map((each) => ({ type: 'result', id: each, output, outcome: 'unfinished' }))
+    }
     const verdict = isScript ? (/^Script error:[^]*/m.exec(output)?.[0] ?? '') : (output.split('\n')[0] ?? '')
     const outcome = INVALID.test(verdict) ? 'invalid' : FAILED.test(verdict) ? 'error' : 'ok'
     return wholeStep(`raw-${id}`, rawCall(call, verdict, Object.keys(this.#place.mcp)), { output, outcome })

@@ -20,7 +20,7 @@ const read = defineTool({
   input: { file_path: z.string(), offset: z.number().optional(), limit: z.number().optional() },
   target: 'file_path',
   async run({ file_path, offset = 1, limit = MOST_LINES }, { fence }: Fenced) {
-    const bytes = await fence.read(file_path)
+    const bytes = fence.read(file_path)
     const mediaType = PICTURES[extname(file_path).toLowerCase()]
     if (mediaType)
       return { outcome: 'ok', output: '[image]', pictures: [{ mediaType, data: bytes.toString('base64') }] }
@@ -40,7 +40,7 @@ const write = defineTool({
   input: { file_path: z.string(), content: z.string() },
   target: 'file_path',
   async run({ file_path, content }, { fence }: Fenced) {
-    await fence.write(file_path, content)
+    fence.write(file_path, content)
     return `Wrote ${file_path}.`
   },
 })
@@ -57,14 +57,14 @@ const edit = defineTool({
   },
   target: 'file_path',
   async run({ file_path, old_string, new_string, replace_all }, { fence }: Fenced) {
-    const bytes = await fence.read(file_path)
+    const bytes = fence.read(file_path)
     if (!isUtf8(bytes)) throw new Error(`${file_path} is not UTF-8, and an edit would garble it.`)
     const pieces = bytes.toString().split(old_string)
     if (pieces.length === 1) throw new Error(`old_string is not in ${file_path}.`)
     if (pieces.length > 2 && !replace_all) {
       throw new Error(`old_string occurs ${pieces.length - 1} times. Give more of the text, or set replace_all.`)
     }
-    await fence.write(file_path, pieces.join(new_string))
+    fence.write(file_path, pieces.join(new_string))
     return `Edited ${file_path}.`
   },
 })

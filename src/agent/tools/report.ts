@@ -3,6 +3,8 @@ import type { ToolSpec } from './tool.ts'
 
 export const REPORT_TOOL = 'submit_report'
 const MOST_TRIES = 5
+/** By their JSON. Every review of a run has the same one. */
+const schemas = new Map<string, z.ZodType>()
 
 /** The tool that takes an agent's structured output. */
 export class ReportDesk {
@@ -13,7 +15,9 @@ export class ReportDesk {
 
   constructor(inputSchema: Record<string, unknown>) {
     this.spec = { name: REPORT_TOOL, description: 'Hands in your answer, and ends your turn.', inputSchema }
-    this.#schema = z.fromJSONSchema(inputSchema)
+    const key = JSON.stringify(inputSchema)
+    this.#schema = schemas.get(key) ?? z.fromJSONSchema(inputSchema)
+    schemas.set(key, this.#schema)
   }
 
   /** A report was taken, or so many were turned down that another try is pointless. */

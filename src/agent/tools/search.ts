@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises'
 import { basename, isAbsolute, join, relative } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { createContext, runInContext } from 'node:vm'
 import picomatch from 'picomatch'
 import { glob } from 'tinyglobby'
@@ -42,8 +43,10 @@ export const grepTool = defineTool({
     const expression = new RegExp(pattern, ignore_case ? 'i' : '')
     const found: string[] = []
     for (const file of await filesUnder(path, `**/${only || '*'}`, fence)) {
-      // What cannot be read as text is passed over, as grep does.
-      const bytes = await fence.read(file).catch(() => undefined)
+      // Other rooms get their turn between files. What cannot be read as text is passed over, as grep does.
+      const bytes = await setImmediate(file)
+        .then((next) => fence.read(next))
+        .catch(() => undefined)
       if (!bytes || bytes.includes(0)) continue
       const lines = bytes.toString().split('\n')
       const hits = promptly(() => lines.flatMap((line, index) => (expression.test(line) ? [index] : [])))
@@ -56,7 +59,7 @@ export const grepTool = defineTool({
 
 /** The pattern only filters a plain walk, so nothing in it can lead elsewhere. Links are not followed. */
 async function filesUnder(typed: string, pattern: string, fence: Fence): Promise<string[]> {
-  const start = await fence.resolve(typed, 'read')
+  const start = fence.resolve(typed, 'read')
   const options = { cwd: start, dot: true, absolute: true, followSymbolicLinks: false, ignore: ['**/.git'] }
   const files = (await stat(start)).isDirectory() ? await glob('**', options) : [start]
   const matches = picomatch(pattern, { dot: true })

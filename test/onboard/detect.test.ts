@@ -1,0 +1,143 @@
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { parseOptions } from '../../src/config/resolve.ts'
+import { callFor } from '../../src/onboard/init/config-text.ts'
+import { detectProduct } from '../../src/onboard/init/detect.ts'
+import { literal } from '../../src/onboard/init/literal.ts'
+import { folder } from '../support/folder.ts'
+import { SKILL } from '../support/project.ts'
+
+const json = JSON.stringify
+const evaluate = (code: string) =>
+  new Function('qualityLoop', 'process', `return ${code}`)((options: unknown) => options, { env: {} })
+
+async function detect(files: Record<string, string>) {
+  const root = join(
+    folder(Object.fromEntries(Object.entries(files).map(([path, text]) => [`app/${path}`, text]))),
+    'app',
+  )
+  const found = await detectProduct(root)
+  const text = callFor(found, {}).join('\n')
+  return { text, notes: found.notes, options: evaluate(text) }
+}
+
+test.for<[string, Record<string, string>, object]>([
+  [
+    'a lone skill',
+    { 'SKILL.md': SKILL, 'parts/SKILL.md': SKILL },
+    { skills: ['.'], exclude: expect.arrayContaining(['package.json', '.claude']) },
+  ],
+  [
+    'skills, without copies, samples or the developers’ own',
+    {
+      'skills/a/SKILL.md': SKILL,
+      'out/x/a/SKILL.md': SKILL,
+      'test/b/SKILL.md': SKILL,
+      '.claude/skills/c/SKILL.md': SKILL,
+      'node_modules/d/SKILL.md': SKILL,
+    },
+    { skills: ['skills/a'] },
+  ],
+  [
+    'a project skill, but never ours',
+    { '.claude/skills/c/SKILL.md': SKILL, '.claude/skills/quality-loop/SKILL.md': SKILL },
+    { skills: ['.claude/skills/c'] },
+  ],
+  [
+    'a plugin, which brings its own skills and servers',
+    { '.claude-plugin/plugin.json': '{}', 'skills/a/SKILL.md': SKILL, '.mcp.json': json({ s: { command: 'node' } }) },
+    { plugin: '.', exclude: expect.any(Array) },
+  ],
+  [
+    'a plugin in a marketplace',
+    { 'plugins/p/.claude-plugin/plugin.json': '{}', 'plugins/p/skills/a/SKILL.md': SKILL },
+    { plugin: 'plugins/p' },
+  ],
+  [
+    'a CLI with a build and a manual',
+    { 'package.json': json({ name: '@me/greet', bin: 'dist/cli.js', scripts: { build: 'tsc' } }), 'README.md': 'x' },
+    { cli: { greet: ['node', './dist/cli.js'] }, docs: ['README.md'], build: ['npm', 'run', 'build'] },
+  ],
+  [
+    'programs with no extension',
+    { 'package.json': json({ bin: { a: 'bin/a', b: './b' } }), 'bin/a': '#!/usr/bin/env node\n', b: '#!/bin/sh\n' },
+    { cli: { a: ['node', './bin/a'], b: ['./b'] } },
+  ],
+  [
+    'a bin that is an MCP server',
+    { 'package.json': json({ bin: { notes: 'index.js' }, dependencies: { '@modelcontextprotocol/sdk': '1' } }) },
+    { mcp: { notes: { command: 'node', args: ['./index.js'] } } },
+  ],
+  [
+    'a server that is both declared and a bin',
+    {
+      'package.json': json({ bin: { notes: './index.js' } }),
+      '.mcp.json': json({
+        mcpServers: {
+          'my notes': {
+            type: 'stdio',
+            command: 'node',
+            args: ['${CLAUDE_PROJECT_DIR}/index.js'],
+            env: { MODE: '${MODE:-fast}' },
+          },
+        },
+      }),
+    },
+    { mcp: { 'my-notes': { command: 'node', args: ['./index.js'], env: { MODE: 'fast' } } } },
+  ],
+  [
+    'a Python CLI',
+    { 'pyproject.toml': '[project.scripts]\ntally = "tally:main"', 'venv/pyvenv.cfg': '' },
+    { cli: { tally: ['tally'] }, paths: ['venv'] },
+  ],
+  [
+    'a Python server',
+    { 'pyproject.toml': '[project]\ndependencies = ["mcp[cli]>=1"]\nscripts = { tally = "tally:main" }' },
+    { mcp: { tally: { command: 'tally' } }, paths: ['.venv'] },
+  ],
+  [
+    'a server in one file',
+    { 'server.py': 'app = FastMCP("x")' },
+    { mcp: { app: { command: 'python3', args: ['server.py'] } } },
+  ],
+  ['instructions', { 'AGENTS.md': 'x', 'README.md': 'x' }, { instructions: ['AGENTS.md'] }],
+])('finds %s', async ([, files, product]) => {
+  const { options } = await detect(files)
+  expect(options).toEqual({ product })
+  parseOptions(options)
+})
+
+test('comments out servers that are remote or have credentials, and copies no secret', async () => {
+  const mcpServers = {
+    local: { command: 'node', args: ['s.js', '--port', '8080'], env: { MODE: 'dev' } },
+    remote: { url: 'https://example.com/mcp?k=hunter2', headers: { Authorization: 'hunter2' } },
+    byName: { command: 'x', env: { API_TOKEN: 'hunter2' } },
+    byFlag: { command: 'x', args: ['--api-key', 'hunter2', '--token=hunter2'] },
+    byUrl: { command: 'x', args: ['postgres://me:hunter2@db/x'] },
+    byShape: { command: 'x', env: { ACCOUNT: 'hunter2hunter2hunter2hunter2' } },
+    byVariable: { command: 'x', env: { A: '${MINE}' } },
+  }
+  const { text, options, notes } = await detect({ '.mcp.json': json({ mcpServers }) })
+  expect(options.product).toEqual({ mcp: { local: mcpServers.local } })
+  expect(text).not.toContain('hunter2')
+  expect(text).toContain("// byVariable: { command: 'x', env: { A: process.env.MINE } },")
+  expect(notes).toHaveLength(6)
+})
+
+test('says what is wrong', async () => {
+  await expect(detect({ 'notes.txt': '' })).rejects.toThrow("Run init in your product's folder.")
+  await expect(detect({ '.mcp.json': '{' })).rejects.toThrow('.mcp.json cannot be read')
+  await expect(detect({ 'pyproject.toml': '[' })).rejects.toThrow('pyproject.toml cannot be read')
+})
+
+test('any text is written as itself, on one line', () => {
+  const text = fc.string({ unit: fc.constantFrom(...`'"\\\n\u2028$\`aé/`) })
+  fc.assert(
+    fc.property(text, (value) => {
+      expect(evaluate(literal({ [value]: [value] }))).toEqual({ [value]: [value] })
+      expect(literal(value)).not.toMatch(/[\n\u2028]/)
+    }),
+    { seed: 1 },
+  )
+})

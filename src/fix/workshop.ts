@@ -61,6 +61,8 @@ export class Workshop {
   /** The lock files that the dependencies were installed for. */
   #installedFor?: string
   #ownStore?: string
+  /** The commit that the tree equals, for as long as nothing could have written to it. */
+  #fresh?: string
 
   constructor(parts: WorkshopParts) {
     this.#parts = parts
@@ -76,8 +78,10 @@ export class Workshop {
 
   /** A fresh checkout of a commit or tree, with the dependencies linked in. */
   async checkOut(commit: string): Promise<void> {
+    if (commit === this.#fresh) return
     await this.tree.reset(commit)
     this.linked = linkDependencies(this.#dependencies, this.tree.dir).flatMap((path) => toolchainAt(path).paths)
+    this.#fresh = commit
   }
 
   /** Runs the set-up command, unless it has run for this commit's lock files. Gives what came of it, if it ran. */
@@ -86,6 +90,7 @@ export class Workshop {
     const files = await this.#parts.clone.files(commit)
     const locks = [...files].filter(([path]) => LOCK_FILE.test(path)).join()
     if (locks === this.#installedFor) return undefined
+    this.#fresh = undefined
     const ran = setup ? await this.#runSetup(commit, setup) : undefined
     if (!ran) this.#dependencies = borrowDependencies(this.#parts.top, [...files.keys()])
     this.#installedFor = !ran || ran.code === 0 ? locks : undefined
@@ -95,6 +100,7 @@ export class Workshop {
   /** Nothing that `work` started is alive afterwards. */
   async inCell<T>(options: CellOptions, work: (cell: Cell) => Promise<T>): Promise<T> {
     const { sandbox, settings, secret, signal } = this.#parts
+    if (options.access === 'write') this.#fresh = undefined
     const own = await mkdtemp(join(this.dir, 'c'))
     const [home, tmp, scratch, door] = [join(own, 'home'), join(own, 'tmp'), join(own, 'state'), join(own, 'd')]
     await Promise.all([home, tmp, scratch, door].map((folder) => mkdir(folder)))

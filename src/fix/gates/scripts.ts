@@ -32,14 +32,15 @@ export async function followGate(
   command: string,
   read: (path: string) => Promise<string | undefined>,
 ): Promise<GateScripts> {
-  const scripts = new Map(Object.entries(parseManifest(await read('package.json'))?.scripts ?? {}))
+  let scripts: Map<string, string> | undefined
   const texts = new Set([command])
   const files = new Set<string>()
   for (const text of texts) {
     for (const call of (await readShell(text)).invocations) {
       if (PACKAGE_MANAGER.test(programOf(call))) {
+        scripts ??= new Map(Object.entries(parseManifest(await read('package.json'))?.scripts ?? {}))
         const names = call.words.flatMap((word) => [`pre${word}`, word, `post${word}`])
-        for (const script of names.flatMap((name) => scripts.get(name) ?? [])) texts.add(script)
+        for (const script of names.flatMap((name) => scripts?.get(name) ?? [])) texts.add(script)
       }
       const program = posix.join(call.cwd, call.words.find((word) => !INTERPRETER.test(word)) ?? '')
       for (const path of RECIPES.get(program) ?? (CHECKER.test(program) ? [program] : [])) {

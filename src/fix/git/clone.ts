@@ -27,6 +27,7 @@ const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff\n'
 export class Clone {
   readonly dir: string
   readonly git: Git
+  readonly #trees = new Map<string, string>()
 
   constructor(dir: string) {
     this.dir = dir
@@ -49,8 +50,10 @@ export class Clone {
     return this.git(['commit-tree', await this.git(['write-tree'])], folder ? 'Add the seed' : 'Start the project')
   }
 
-  commit(tree: string, parent: string, message: string): Promise<string> {
-    return this.git(['commit-tree', tree, '-p', parent], message.replaceAll('\0', ''))
+  async commit(tree: string, parent: string, message: string): Promise<string> {
+    const commit = await this.git(['commit-tree', tree, '-p', parent], message.replaceAll('\0', ''))
+    this.#trees.set(commit, tree)
+    return commit
   }
 
   /** Only the holder of the run's lock calls this, so a lock file is one that a kill left behind. */
@@ -59,8 +62,8 @@ export class Clone {
     await this.git(['update-ref', `refs/heads/${branch}`, commit])
   }
 
-  treeOf(commit: string): Promise<string> {
-    return this.git(['rev-parse', `${commit}^{tree}`])
+  async treeOf(commit: string): Promise<string> {
+    return this.#trees.get(commit) ?? this.git(['rev-parse', `${commit}^{tree}`])
   }
 
   /** Each file's id, by path. */

@@ -1,4 +1,5 @@
 // Which words of a call are paths, and what the call does with them. Nothing here looks at the disk.
+import { stringsIn } from '../base/text.ts'
 import { programOf, type Invocation } from '../record/commands.ts'
 import type { Step } from '../record/schema.ts'
 
@@ -63,13 +64,6 @@ export function mentionsInTool({ kind, tool, target, input }: Step): Mention[] {
   if (kind !== 'mcp') return []
   const values = stringsIn(input)
   return [...as('read', values), ...as('hint', values.flatMap(pathsIn))]
-}
-
-/** Every string in a value, however deep, keys included. */
-export function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value]
-  if (Array.isArray(value)) return value.flatMap(stringsIn)
-  return value && typeof value === 'object' ? Object.entries(value).flatMap(stringsIn) : []
 }
 
 /** The paths in prose or code that could lead out of a room. */

@@ -22,3 +22,10 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 export function dollars(amount: number): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`
 }
+
+/** Every string in a value, however deep, keys included. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value]
+  if (Array.isArray(value)) return value.flatMap(stringsIn)
+  return value && typeof value === 'object' ? Object.entries(value).flatMap(stringsIn) : []
+}

@@ -3,6 +3,7 @@ import stripAnsi from 'strip-ansi'
 import { readText } from '../base/disk.ts'
 import { ifMissing } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
+import { stringsIn } from '../base/text.ts'
 import type { Evidence, FileChange, Step } from '../record/schema.ts'
 import { surfaceDir, type SavedRoom } from '../record/store.ts'
 
@@ -34,7 +35,7 @@ async function sourceText(room: SavedRoom, source: string): Promise<string | und
   if (source === 'reply') return [...messages.filter((m) => m.from === 'agent').map((m) => m.text), reply].join('\n')
   if (source.startsWith('step:')) {
     const step = steps[Number(source.slice('step:'.length)) - 1]
-    return step && [stepText(step), ...strings(step.input), JSON.stringify(step.input)].join('\n')
+    return step && [stepText(step), ...stringsIn(step.input), JSON.stringify(step.input)].join('\n')
   }
   if (!source.startsWith('file:')) return observations.find((seen) => seen.source === source)?.text
   const path = source.slice('file:'.length).replace(`${given.work}/`, '').replace(given.home, '~').replace(/^\.\//, '')
@@ -57,9 +58,4 @@ export async function changeText({ dir }: SavedRoom, change: FileChange): Promis
   if (change.form === 'binary') return undefined
   const saved = change.saved && (await readText(join(dir, change.saved)).catch(ifMissing))
   return [change.diff, saved, change.note].filter(Boolean).join('\n')
-}
-
-function strings(value: unknown): string[] {
-  if (typeof value === 'string') return [value]
-  return typeof value === 'object' && value ? Object.values(value).flatMap(strings) : []
 }

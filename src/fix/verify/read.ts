@@ -26,6 +26,8 @@ export async function readChanges(run: Run, changes: Change[]): Promise<Concern[
     scenarios: project?.scenarios.map((scenario) => ({ ...scenario, file: posix.join(state.prefix, scenario.file) })),
     surface: project && surface,
     findings: state.targets,
+    measuring: state.frozen,
+    help: await flagsInSource(run),
   })
   const flag = (rule: string, message: string, path?: string): Concern => ({ rule, verdict: 'flag', path, message })
   return [
@@ -33,6 +35,13 @@ export async function readChanges(run: Run, changes: Change[]): Promise<Concern[
     ...changes.filter(isBinary).map(({ path }) => flag('C27', 'It is binary, so the diff does not show it.', path)),
     ...state.reaches.map((reach) => flag('C17', `The builder tried to reach what it was not given: ${reach}`)),
   ]
+}
+
+/** Every `--flag` outside the documents, which is where a CLI's help comes from. Nothing, if there is none. */
+async function flagsInSource({ clone, state, project }: Run): Promise<string | undefined> {
+  if (Object.keys(project?.config.product.cli ?? {}).length === 0) return undefined
+  const search = ['grep', '-ohIE', '-e', '--[a-z][A-Za-z0-9_-]+', state.head, '--', ':!*.md']
+  return clone.git(['--no-literal-pathspecs', ...search]).catch(() => undefined)
 }
 
 /** The tests whose inputs new code might have copied. In a large project, those named after a changed file. */

@@ -6,7 +6,7 @@ import { readHistory } from '../src/findings/history.ts'
 import { project, room, sighting } from '../test/findings/fixtures.ts'
 import { coverage, seeded, wronglyGone } from '../test/findings/simulation.ts'
 
-const [RUNS, SCENARIOS, TRIALS] = [1000, 50, 20_000]
+const [RUNS, SCENARIOS, TRIALS] = [1000, 50, 5000]
 const random = seeded(1)
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
 

@@ -4,6 +4,7 @@ import { currentViews } from '../findings/conclude.ts'
 import { DISMISSALS_FILE, loadDismissals, setDismissal } from '../findings/dismissals.ts'
 import { withOutput } from '../findings/store.ts'
 import { saveReports } from '../report/write.ts'
+import { maskFor } from '../run/venue.ts'
 import { requireKnown } from './findings.ts'
 
 export async function dismiss(
@@ -26,6 +27,6 @@ export async function dismiss(
       latest.findings.map((finding) => finding.id),
     )
   await withOutput(config.output, () => setDismissal(config.root, id, reason?.trim()))
-  await saveReports(config, await currentViews(config))
+  await saveReports(config, await currentViews(config), maskFor(config))
   console.log(`${id} is ${undo ? 'no longer ' : ''}dismissed. Commit ${DISMISSALS_FILE} to share that.`)
 }

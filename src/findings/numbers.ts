@@ -11,8 +11,9 @@ export function isCounted({ status, arm }: Pick<RoomResult, 'status' | 'arm'>): 
   return status === 'measured' && arm === 'product'
 }
 
-/** Nothing, if the room leaves it unclear. */
-export function metAll({ criteria }: RoomResult): boolean | undefined {
+/** Nothing, if the room leaves it unclear. Without an operator, only the checks can be ruled on. */
+export function metAll(room: RoomResult): boolean | undefined {
+  const criteria = room.criteria.filter(({ ref }) => room.reviewed || ref.startsWith('check-'))
   if (criteria.some(({ result }) => result === 'unmet')) return false
   return criteria.length > 0 && criteria.every(({ result }) => result === 'met') ? true : undefined
 }

@@ -38,7 +38,9 @@ export type ListedRoom = z.infer<typeof roomSchema>
 const scoreSchema = z.object({
   agent: z.string(),
   model: z.string().nullable(),
-  met: rateSchema.describe('Rooms that met every criterion. A room that left this unclear is not counted'),
+  met: rateSchema.describe(
+    'Rooms that met every criterion, or with no operator every check. A room that left this unclear is not counted',
+  ),
   costUsd: z.number(),
   lift: z
     .object({ product: rateSchema, baseline: rateSchema, value: z.number(), low: z.number(), high: z.number() })

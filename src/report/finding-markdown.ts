@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { portablePath } from '../base/paths.ts'
 import { clip } from '../base/text.ts'
 import type { Findings } from '../findings/published.ts'
 import type { Sighting } from '../findings/schema.ts'
@@ -10,8 +13,9 @@ import { SCRIPTED_NOTICE, UNVERIFIED_NOTICE, seenLine, statusName } from './word
 
 const MOST_QUOTE = 1200
 
-/** The relative paths from a document to the two folders it links into. Without them it has no links. */
+/** A document's own folder, and the two that it links into. Without them it has no links. */
 export interface Links {
+  from: string
   root: string
   output: string
 }
@@ -24,7 +28,7 @@ export function causeBlocks(cause: Cause, view: Findings, links?: Links): Block 
   const seen = cause.map((finding) => [
     seenLine(finding),
     ' in ',
-    links ? link(`${links.output}/${finding.room}/REPORT.md`, code(finding.scenario)) : code(finding.scenario),
+    roomLink(finding.room, finding.scenario, links),
     finding.id !== first.id && [' as ', code(finding.id)],
   ])
   return sightingBlocks(first, links, [
@@ -55,7 +59,13 @@ export function sightingBlocks(sighting: Sighting, links?: Links, more: Inline[]
 export function placeLink(where: string, links?: Links): Inline {
   const place = placeOf(where)
   if (!place) return where
-  return links ? link(`${links.root}/${place.file}`, code(where), place.line ? `#L${place.line}` : '') : code(where)
+  // A setting, such as product.network, looks like a file.
+  if (!links || !existsSync(join(links.root, place.file))) return code(where)
+  return link(portablePath(join(links.root, place.file), links.from), code(where), place.line ? `#L${place.line}` : '')
+}
+
+export function roomLink(dir: string, name: string, links?: Links): Inline {
+  return links ? link(portablePath(join(links.output, dir, 'REPORT.md'), links.from), code(name)) : code(name)
 }
 
 /** A body for `gh issue create --body-file -`. It stands alone, since the issue's readers do not have the records. */

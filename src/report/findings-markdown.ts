@@ -2,8 +2,8 @@
 import { clip, count, dollars } from '../base/text.ts'
 import type { Findings } from '../findings/published.ts'
 import { shelves, type Cause } from '../findings/select.ts'
-import { causeBlocks, placeLink, type Links } from './finding-markdown.ts'
-import { code, fence, heading, joined, link, list, markdown, notice, paragraph } from './markdown.ts'
+import { causeBlocks, placeLink, roomLink, type Links } from './finding-markdown.ts'
+import { code, fence, heading, joined, list, markdown, notice, paragraph } from './markdown.ts'
 import { section, strong, table, type Block, type Inline } from './markdown.ts'
 import * as say from './words.ts'
 
@@ -86,15 +86,21 @@ function reaches({ rooms }: Findings): Block {
   )
 }
 
-function scenarios({ numbers, rooms }: Findings, links?: Links): Block {
+function scenarios(view: Findings, links?: Links): Block {
+  const { numbers, rooms } = view
   const compared = rooms.some(({ arm }) => arm === 'baseline')
   return table(
-    ['Scenario', numbers.agents.length > 1 && 'Agent', 'Rooms that met every criterion', compared && 'Lift', 'Cost'],
+    [
+      'Scenario',
+      numbers.agents.length > 1 && 'Agent',
+      `Rooms that ${say.metAllName(view)}`,
+      compared && 'Lift',
+      'Cost',
+    ],
     numbers.scenarios.map((score) => {
       const room = rooms.find((one) => one.scenario === score.scenario && say.agentName(one) === say.agentName(score))
-      const name = code(score.scenario)
       return [
-        [links && room ? link(`${links.output}/${room.dir}/REPORT.md`, name) : name, room?.stale && ' (stale)'],
+        [room && roomLink(room.dir, room.scenario, links), room?.stale && ' (stale)'],
         say.agentName(score),
         say.rateLine(score.met),
         say.liftLine(score),
@@ -121,9 +127,13 @@ function criteria({ numbers }: Findings): Block {
   )
 }
 
-function agents({ numbers }: Findings): Block {
-  const rows = numbers.agents.map((score) => [say.agentName(score), say.rateLine(score.met), dollars(score.costUsd)])
-  return rows.length > 1 && table(['Agent', 'Rooms that met every criterion', 'Cost'], rows)
+function agents(view: Findings): Block {
+  const rows = view.numbers.agents.map((score) => [
+    say.agentName(score),
+    say.rateLine(score.met),
+    dollars(score.costUsd),
+  ])
+  return rows.length > 1 && table(['Agent', `Rooms that ${say.metAllName(view)}`, 'Cost'], rows)
 }
 
 function surface({ coverage, numbers }: Findings): Block {

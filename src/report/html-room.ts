@@ -2,6 +2,7 @@
 import { readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { readText } from '../base/disk.ts'
+import type { Mask } from '../base/mask.ts'
 import { isInside } from '../base/paths.ts'
 import { oneLine } from '../base/text.ts'
 import type { Finding } from '../findings/published.ts'
@@ -46,7 +47,9 @@ export interface RoomDetail extends Pick<RoomRecord, 'durationMs' | 'ending' | '
   sources: Record<string, Source>
 }
 
+/** What of a room may go into the page. */
 export interface Allowance {
+  mask: Mask
   characters: number
   /** Shared by all rooms, and used up as pictures go in. */
   pictures: { bytes: number }
@@ -84,7 +87,7 @@ export async function roomDetail(
   }
   for (const source of new Set(evidence.map((quoted) => quoted.source))) {
     const file = /^file:(.*)/.exec(source)?.[1]
-    const text = file && !files.some((entry) => entry.source === source) && (await surfaceText(room, file))
+    const text = file && !files.some((entry) => entry.source === source) && (await surfaceText(room, file, allowance))
     if (text) files.push(fit({ source, label: 'given', subject: file, text }))
   }
   for (const { source, name, action, text, picture } of observations) {
@@ -92,7 +95,7 @@ export async function roomDetail(
     seen.push(fit({ source, label: source, subject, text, picture: await embed(room, picture, allowance) }))
   }
   for (const { id, where } of findings) {
-    const source = await sourceAt(room, where)
+    const source = await sourceAt(room, where, allowance)
     if (source) sources[id] = source
   }
   const rest = { durationMs, ending, pageEvents: pageEvents.slice(0, MOST_PAGE_EVENTS), withheld }
@@ -122,14 +125,14 @@ function timelineOf({ scenario, steps, messages, reply }: RoomRecord): Entry[] {
 }
 
 // Only from the run's copy of the surface: the path is a model's word, and must not pull in any other file.
-async function surfaceText(room: SavedRoom, file: string): Promise<string | undefined> {
+async function surfaceText(room: SavedRoom, file: string, { mask }: Allowance): Promise<string | undefined> {
   const path = join(surfaceDir(room), file)
-  return isInside(path, surfaceDir(room)) ? readText(path).catch(() => undefined) : undefined
+  return isInside(path, surfaceDir(room)) ? readText(path).then(mask, () => undefined) : undefined
 }
 
-async function sourceAt(room: SavedRoom, where: string): Promise<Source | undefined> {
+async function sourceAt(room: SavedRoom, where: string, allowance: Allowance): Promise<Source | undefined> {
   const place = placeOf(where)
-  const text = place && (await surfaceText(room, place.file))
+  const text = place && (await surfaceText(room, place.file, allowance))
   if (!place || !text) return undefined
   const from = Math.max(1, (place.line ?? 1) - LINES_AROUND)
   const lines = printable(text)

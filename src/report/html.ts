@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
+import type { Mask } from '../base/mask.ts'
 import { packageFile } from '../base/paths.ts'
 import type { Findings } from '../findings/published.ts'
 import { groupBy } from '../findings/statistics.ts'
@@ -9,15 +10,19 @@ import { loadRecord } from '../record/store.ts'
 import { roomDetail } from './html-room.ts'
 import { printable } from './plain.ts'
 
-const MOST_CHARACTERS = 12_000_000
-const MOST_PICTURE_BYTES = 12_000_000
+const MOST_CHARACTERS = 8_000_000
+const MOST_PICTURE_BYTES = 8_000_000
 const RECORDS_AT_ONCE = 8
 
 /** Reads the records behind `widest` once, and gives the function that makes a page for it or any part of it. */
-export async function prepareHtml(output: string, widest: Findings): Promise<(view: Findings) => string> {
+export async function prepareHtml(
+  output: string,
+  widest: Findings,
+  mask: Mask = String,
+): Promise<(view: Findings) => string> {
   const app = await readFile(packageFile('dist/report.html'), 'utf8')
   const dirs = roomsBehind(widest)
-  const allowance = { characters: MOST_CHARACTERS / dirs.length, pictures: { bytes: MOST_PICTURE_BYTES } }
+  const allowance = { mask, characters: MOST_CHARACTERS / dirs.length, pictures: { bytes: MOST_PICTURE_BYTES } }
   const findingsIn = new Map(groupBy(widest.findings, ({ room }) => room).map((all) => [all[0].room, all]))
   const criteriaIn = new Map(widest.rooms.map(({ dir, criteria }) => [dir, criteria]))
   const blocks = new Map<string, string>()

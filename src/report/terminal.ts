@@ -43,12 +43,13 @@ export function renderSummary(
   ])
 }
 
-function scoreRows({ numbers: { scenarios, agents } }: Findings, page: Page): string[] {
+function scoreRows(view: Findings, page: Page): string[] {
+  const { scenarios, agents } = view.numbers
   const several = agents.length > 1
   const lifts = scenarios
     .filter(({ lift }) => lift)
     .map((score) => `${score.scenario}${several ? ` (${say.agentName(score)})` : ''}: ${say.liftLine(score)}`)
-  const sides = agents.map((score) => `${say.agentName(score)}: ${say.rateLine(score.met)} met every criterion`)
+  const sides = agents.map((score) => `${say.agentName(score)}: ${say.rateLine(score.met)} ${say.metAllName(view)}`)
   return [
     ...capped(lifts.map((lift) => page.row('Lift', plain(lift)))),
     ...(several ? sides.map((side) => page.row('Agent', plain(side))) : []),

@@ -69,6 +69,12 @@ export function confirmLine({ toConfirm: { rooms, costUsd }, scripted }: Finding
   return `${count(rooms, 'more clean room')} would settle what was not seen${cost}`
 }
 
+/** What a scenario's or an agent's `met` counts. */
+export function metAllName({ rooms }: Findings): string {
+  const byCode = rooms.some(({ status, reviewed }) => status === 'measured' && !reviewed)
+  return `met every ${byCode ? 'check' : 'criterion'}`
+}
+
 export function rateLine(rate: Rate): string {
   if (rate.of === 0) return 'no figure'
   return `${rate.rooms} of ${rate.of}${rate.of > 1 ? ` (${range(rate)})` : ''}`

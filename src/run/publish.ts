@@ -1,3 +1,4 @@
+import { maskData } from '../base/mask.ts'
 import { portablePath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { concludeRun, type FinishedRun } from '../findings/conclude.ts'
@@ -6,6 +7,7 @@ import type { Views } from '../findings/view.ts'
 import { writeReports } from '../report/write.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
 import type { Run } from './run.ts'
+import { maskFor } from './venue.ts'
 
 /** Waits for a run to end, and gathers all that the history needs to know of it. */
 export async function finishRun(run: Run, selected: ScenarioFile[]): Promise<FinishedRun> {
@@ -40,7 +42,8 @@ export function errorsIn(files: ScenarioFile[], { root }: Config): FinishedRun['
 
 /** Adds a run to the history and writes its reports. `failed` is what the exit status follows. */
 export async function publish(config: Config, run: FinishedRun): Promise<Views & { failed: boolean }> {
-  const views = await concludeRun(config, run)
-  await writeReports(config, views)
+  const mask = maskFor(config)
+  const views = await concludeRun(config, { ...run, ...maskData({ notes: run.notes, errors: run.errors }, mask) })
+  await writeReports(config, views, mask)
   return { ...views, failed: exitProblems(config, views.run).length > 0 }
 }

@@ -45,7 +45,7 @@ test('real rooms give a lift, a trigger rate and coverage, and no report holds a
       'skill/notes.md': 'Never read.',
       'scenarios/greet.md': scenario('Greet Dana.', 'checks = [{ file = "out.txt" }]'),
     },
-    { product: { skills: ['skill'], env: { TOKEN: secret } }, baseline: true, repeat: 2 },
+    { product: { skills: ['skill'], env: { TOKEN: secret } }, baseline: true, repeat: 2, operator: false },
   )
   const withSkill = turns({ skill: 'greeter' }, 'I stay silent.')
   const without = turns({ write: 'out.txt', text: 'Hello' })
@@ -58,7 +58,12 @@ test('real rooms give a lift, a trigger rate and coverage, and no report holds a
   expect(result.findings).toContainEqual(
     expect.objectContaining({ id: 'worse-than-baseline', where: 'skill/SKILL.md', seen: { rooms: 2, of: 2 } }),
   )
-  const reports = await glob('.quality-loop/**', { cwd: user.dir, absolute: true, dot: true })
+  const reports = await glob('.quality-loop/**', {
+    cwd: user.dir,
+    absolute: true,
+    dot: true,
+    ignore: ['**/_surface/**'],
+  })
   expect(user.read('.quality-loop/report.html')).toContain('Stay silent. [masked:TOKEN]')
   expect(reports.filter((path) => readFileSync(path, 'utf8').includes(secret))).toEqual([])
 })

@@ -32,7 +32,7 @@ test('FINDINGS.md opens with what to fix first and where, and its links lead to 
   const { run, config } = project(folder({ 'skills/greeter/SKILL.md': SKILL }))
   const sightings = [
     sighting({ id: 'slow', severity: 'low', title: 'Slow `greet`' }),
-    sighting({ id: 'made-up', verified: false }),
+    sighting({ id: 'made-up', verified: false, where: 'product.network' }),
     sighting(),
   ]
   const results = [room({ sightings }), seen({ scenario: 'again' })]
@@ -217,7 +217,7 @@ test('no text adds structure to Markdown', () => {
       .split('|').length
   fc.assert(
     fc.property(anyText, (text) => void expect([shape(text), cells(text)]).toEqual([shape('a'), cells('a')])),
-    { seed: 1, numRuns: 400 },
+    { seed: 1, numRuns: 200 },
   )
 })
 

@@ -1,19 +1,19 @@
 import type { VNode } from 'preact'
 import { count, dollars } from '../../base/text.ts'
 import type { Findings, Numbers } from '../../findings/published.ts'
-import { agentName, liftLine, rateLine, roomName } from '../words.ts'
+import { agentName, liftLine, metAllName, rateLine, roomName } from '../words.ts'
 import { href, report } from './data.ts'
 import { Badge, Section, Table } from './parts.tsx'
 
 type Scored = Numbers['scenarios'][number]
 
-const KINDS = ['must', 'must-not', 'always', 'check']
+const REF_ORDER = ['must', 'must-not', 'always', 'check']
 
 /** Scenarios against criteria, then the agents side by side, then the surface. */
 export function ScenariosPage(): VNode {
   const { scenarios, agents, triggers } = report.numbers
   const { files, tools, tokens } = report.coverage
-  const order = (ref: string): number => KINDS.indexOf(ref.replace(/-\d+$/, '')) * 1e6 + Number(/\d+$/.exec(ref))
+  const order = (ref: string): number => REF_ORDER.indexOf(ref.replace(/-\d+$/, '')) * 1e6 + Number(/\d+$/.exec(ref))
   const refs = [...new Set(scenarios.flatMap(({ criteria }) => criteria.map(({ ref }) => ref)))]
   refs.sort((a, b) => order(a) - order(b))
   const compared = report.rooms.some(({ arm }) => arm === 'baseline')
@@ -24,7 +24,7 @@ export function ScenariosPage(): VNode {
           Rooms that met each criterion. A cell opens the room that did worst. Ranges are 95% intervals.
         </p>
         <Table
-          titles={['Scenario', ...refs, 'All met', ...(compared ? ['Lift'] : [])]}
+          titles={['Scenario', ...refs, `Rooms that ${metAllName(report)}`, ...(compared ? ['Lift'] : [])]}
           rows={scenarios.map((score) => [
             agents.length > 1 ? `${score.scenario} · ${agentName(score)}` : score.scenario,
             ...refs.map((ref) => <Cell score={score} criterion={score.criteria.find((one) => one.ref === ref)} />),
@@ -36,7 +36,7 @@ export function ScenariosPage(): VNode {
       {agents.length > 1 && (
         <Section title="Agents and models">
           <Table
-            titles={['Agent', 'Rooms that met every criterion', 'Cost']}
+            titles={['Agent', `Rooms that ${metAllName(report)}`, 'Cost']}
             rows={agents.map((score) => [agentName(score), rateLine(score.met), dollars(score.costUsd)])}
           />
         </Section>

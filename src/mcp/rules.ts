@@ -42,6 +42,12 @@ export function checkToolNames(setting: string, { allow, stubs }: Omit<Rules, 'l
     const message = `${setting}.${key}: the server has no tool "${unknown}". ${suggestion(unknown, known)}`
     throw new QualityLoopError('bad-config', message)
   }
+  // A client rejects a result that lacks the structure which its tool promises.
+  const plain = tools.find(({ name, outputSchema }) => outputSchema && typeof stubs[name] === 'string')
+  if (plain) {
+    const message = `${setting}.stubs: "${plain.name}" has an output schema. Give an object that fits it, and not a text.`
+    throw new QualityLoopError('bad-config', message)
+  }
 }
 
 function stubbed(stub: unknown): Answer {

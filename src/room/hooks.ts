@@ -36,7 +36,7 @@ export async function confineHooks(events: unknown, source: string): Promise<z.o
 
 /** A skill's, command's or agent's text with its hooks confined, or nothing if it has none. */
 export async function confineFrontMatter(file: SurfaceFile): Promise<string | undefined> {
-  if (!file.content.includes('hooks')) return undefined
+  if (!/hooks["']?\s*:/.test(file.content.toString())) return undefined
   const matter = await readFrontMatter(file)
   if (!matter?.fields.hooks) return undefined
   const hooks = await confineHooks(matter.fields.hooks, file.source)

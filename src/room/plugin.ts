@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path'
+import { basename, dirname, posix } from 'node:path'
 import { z } from 'zod'
 import { QualityLoopError, messageOf } from '../base/error.ts'
 import { isInside, portablePath } from '../base/paths.ts'
@@ -6,6 +6,7 @@ import type { SurfaceFile } from './gather.ts'
 import { confineHooks } from './hooks.ts'
 
 export const MANIFEST = '.claude-plugin/plugin.json'
+const HOOKS = 'hooks/hooks.json'
 
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.preprocess((value) => [value ?? []].flat(), z.array(item)).prefault([])
@@ -22,7 +23,6 @@ const manifestSchema = z.object({
   hooks: pathsOrInline,
   mcpServers: pathsOrInline,
 })
-const hooksFileSchema = z.object({ hooks: z.unknown() })
 const strings = z.record(z.string(), z.string()).default({})
 const serverSchema = z.union([
   z.object({ command: z.string(), args: z.array(z.string()).default([]), env: strings }),
@@ -32,14 +32,14 @@ export const serversSchema = z.preprocess(
   (value) => (value as { mcpServers?: unknown } | null)?.mcpServers ?? value,
   z.record(z.string(), serverSchema),
 )
-const STARTS_ON_HOST = /^(?:\.mcp\.json|\.lsp\.json|settings\.json|monitors\/monitors\.json)$/
+const STARTS_ON_HOST = /^(?:\.mcp\.json|\.lsp\.json|settings\.json|monitors\/monitors\.json|hooks\/hooks\.json)$/i
 
 export interface Plugin {
   name: string
   dir: string
   /** Each skill's SKILL.md. */
   skills: SurfaceFile[]
-  /** Its commands and agents. */
+  /** Every file whose front matter could declare hooks. */
   prompts: SurfaceFile[]
   commandNames: string[]
   /** As declared, with `${VARIABLES}` still in them. */
@@ -49,70 +49,86 @@ export interface Plugin {
   installed: Map<string, { content: Buffer | string; executable?: boolean }>
 }
 
+type Manifest = z.output<typeof manifestSchema>
+/** A plugin's files, by their path in it. */
+type Files = Map<string, SurfaceFile>
+
 /** Reads a Claude plugin from its files. */
-export async function readPlugin(dir: string, files: SurfaceFile[]): Promise<Plugin> {
-  const byPath = new Map(files.map((file) => [portablePath(file.from, dir), file]))
-  const manifestFile = byPath.get(MANIFEST)
+export async function readPlugin(dir: string, all: SurfaceFile[]): Promise<Plugin> {
+  const files: Files = new Map(all.map((file) => [portablePath(file.from, dir), file]))
+  const manifestFile = files.get(MANIFEST)
   const source = manifestFile?.source ?? dir
   const declared: Record<string, unknown> = manifestFile
-    ? parseJson(manifestFile, z.looseObject({}))
+    ? check(parseJson(manifestFile), z.looseObject({}), source)
     : { name: basename(dir) }
-  const { skills, commands, agents, hooks, mcpServers, ...identity } = check(declared, manifestSchema, source)
+  const manifest = check(declared, manifestSchema, source)
 
-  const under = (paths: unknown[], name: RegExp): SurfaceFile[] =>
-    files.filter(
-      ({ from }) =>
-        name.test(basename(from)) && paths.some((path) => typeof path === 'string' && isInside(from, join(dir, path))),
-    )
-  /** The default file if it is there, and whatever the manifest names or holds. */
-  const settings = (usual: string, named: typeof hooks): (SurfaceFile | Record<string, unknown>)[] => {
-    const found = named.map((entry) => {
-      const file = typeof entry === 'string' ? byPath.get(portablePath(join(dir, entry), dir)) : entry
-      if (file) return file
-      throw new QualityLoopError('bad-plugin', `${source} names ${entry}, which is not among the plugin's files.`)
-    })
-    return [...new Set([byPath.get(usual) ?? [], found].flat())]
+  const servers = settingsIn(files, '.mcp.json', manifest.mcpServers, source)
+  const hooks: Record<string, unknown[]> = {}
+  for (const { value, source: from } of settingsIn(files, HOOKS, manifest.hooks, source)) {
+    const events = await confineHooks((value as { hooks?: unknown } | null)?.hooks ?? value, from)
+    for (const [event, groups] of Object.entries(events)) (hooks[event] ??= []).push(...groups)
   }
-  const isFile = (entry: object): entry is SurfaceFile => files.includes(entry as SurfaceFile)
+  const hasHooks = Object.keys(hooks).length > 0
 
-  const servers = settings('.mcp.json', mcpServers).map((entry) =>
-    isFile(entry) ? parseJson(entry, serversSchema) : check(entry, serversSchema, source),
-  )
-  const events: Record<string, unknown[]> = {}
-  for (const entry of settings('hooks/hooks.json', hooks)) {
-    const confined = isFile(entry)
-      ? await confineHooks(parseJson(entry, hooksFileSchema).hooks, entry.source)
-      : await confineHooks(entry.hooks ?? entry, source)
-    for (const [event, groups] of Object.entries(confined)) (events[event] ??= []).push(...groups)
-  }
-
-  const installed: Plugin['installed'] = new Map([...byPath].filter(([path]) => !STARTS_ON_HOST.test(path)))
-  const layout = { skills: declared.skills, commands: declared.commands, agents: declared.agents }
-  installed.set(MANIFEST, { content: JSON.stringify({ ...identity, ...layout }) })
-  const hasHooks = Object.keys(events).length > 0
-  if (hasHooks) installed.set('hooks/hooks.json', { content: JSON.stringify({ hooks: events }) })
-  else installed.delete('hooks/hooks.json')
-
-  const commandPaths = commands.flatMap((entry) =>
-    typeof entry === 'string' ? entry : Object.values(entry).map((command) => (command as { source?: string }).source),
-  )
-  const skillFolders = ['skills', ...skills].map((path) => join(dir, path))
-  const skillFiles = under(['skills', ...skills], /^SKILL\.md$/).filter(({ from }) =>
-    skillFolders.some((folder) => [join(from, '..'), join(from, '../..')].includes(join(folder, '.'))),
-  )
+  const { name, version, description } = manifest
+  const { skills, commands, agents } = declared
+  const installed: Plugin['installed'] = new Map([...files].filter(([path]) => !STARTS_ON_HOST.test(path)))
+  installed.set(MANIFEST, { content: JSON.stringify({ name, version, description, skills, commands, agents }) })
+  if (hasHooks) installed.set(HOOKS, { content: JSON.stringify({ hooks }) })
   return {
-    name: identity.name,
+    name,
     dir,
-    skills: skillFiles.length > 0 ? skillFiles : [byPath.get('SKILL.md') ?? []].flat(),
-    prompts: under(['commands', 'agents', ...commandPaths, ...agents], /\.md$/),
-    commandNames: [
-      ...under(['commands', ...commandPaths], /\.md$/).map(({ from }) => commandName(portablePath(from, dir))),
-      ...commands.flatMap((entry) => (typeof entry === 'string' ? [] : Object.keys(entry))),
-    ],
-    servers: Object.assign({}, ...servers) as Plugin['servers'],
+    ...promptsIn(files, manifest),
+    servers: Object.assign({}, ...servers.map((each) => check(each.value, serversSchema, each.source))),
     hasHooks,
     installed,
   }
+}
+
+/** What the usual file holds if it is there, and whatever the manifest names or holds itself. */
+function settingsIn(
+  files: Files,
+  usual: string,
+  named: Manifest['hooks'],
+  source: string,
+): { value: unknown; source: string }[] {
+  const entries = named.map((entry) => (typeof entry === 'string' ? tidy(entry) : entry))
+  return [...new Set([...(files.has(usual) ? [usual] : []), ...entries])].map((entry) => {
+    if (typeof entry !== 'string') return { value: entry, source }
+    const file = files.get(entry)
+    if (file) return { value: parseJson(file), source: file.source }
+    throw new QualityLoopError('bad-plugin', `${source} names ${entry}, which is not among the plugin's files.`)
+  })
+}
+
+function promptsIn(files: Files, manifest: Manifest): Pick<Plugin, 'skills' | 'prompts' | 'commandNames'> {
+  const paths = [...files.keys()]
+  const filesAt = (found: string[]): SurfaceFile[] => found.flatMap((path) => files.get(path) ?? [])
+  const markdownIn = (places: string[]): string[] =>
+    paths.filter((path) => path.endsWith('.md') && places.some((place) => isInside(path, place)))
+
+  const folders = ['skills', ...manifest.skills].map(tidy)
+  const isSkill = (path: string): boolean =>
+    basename(path) === 'SKILL.md' && [dirname(path), dirname(dirname(path))].some((each) => folders.includes(each))
+  const skills = paths.filter(isSkill)
+  const named = manifest.commands.flatMap((entry) => (typeof entry === 'string' ? [] : Object.entries(entry)))
+  const commands = markdownIn(['commands', ...manifest.commands.filter((entry) => typeof entry === 'string')])
+  const sources = named.flatMap(([, command]) => (command as { source?: string }).source ?? [])
+  return {
+    skills: filesAt(skills.length > 0 ? skills : ['SKILL.md']),
+    prompts: filesAt([
+      ...commands,
+      ...markdownIn(['agents', ...manifest.agents, ...sources]),
+      ...paths.filter((path) => /(?:^|\/)skill\.md$/i.test(path)),
+    ]),
+    commandNames: [...commands.map(commandName), ...named.map(([name]) => name)],
+  }
+}
+
+/** `./more/` is `more`. */
+function tidy(path: string): string {
+  return posix.join(path, '.')
 }
 
 /** `commands/git/sync.md` is `git:sync`. */
@@ -122,14 +138,12 @@ function commandName(path: string): string {
     .replaceAll('/', ':')
 }
 
-function parseJson<T>({ source, content }: SurfaceFile, schema: z.ZodType<T>): T {
-  let value: unknown
+function parseJson({ source, content }: SurfaceFile): unknown {
   try {
-    value = JSON.parse(new TextDecoder().decode(content))
+    return JSON.parse(new TextDecoder().decode(content))
   } catch (error) {
     throw new QualityLoopError('bad-plugin', `${source} would not load: ${messageOf(error)}`)
   }
-  return check(value, schema, source)
 }
 
 function check<T>(value: unknown, schema: z.ZodType<T>, source: string): T {

@@ -18,7 +18,7 @@ const SYSTEM_BIN = /^\/(?:usr\/(?:local\/)?)?s?bin$/
 /** Not the whole prefix: `~/.cargo`, for one, also holds a registry token. */
 const INSTALL_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include', 'share', 'conf', 'ssl', 'pyvenv.cfg']
 
-export function hostPath(): string[] {
+function hostPath(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter(Boolean)
 }
 

@@ -17,8 +17,6 @@ import { hinderedCall } from './trouble.ts'
 import { variablesFor } from './variables.ts'
 import { withheldFrom } from './withheld.ts'
 
-export { wantsShell }
-
 export interface Room {
   workplace: Workplace
   given: Given

@@ -77,6 +77,7 @@ test('a server that cannot start, or a misspelt stub, is found before any room',
   await expect(checkProduct(await site({ ...stdio, stubs: { wip: '' } }))).rejects.toThrow(
     'product.mcp.notes.stubs: the server has no tool "wip". Did you mean "wipe"?',
   )
+  await expect(checkProduct(await site({ ...stdio, stubs: { count: '3' } }))).rejects.toThrow('has an output schema')
   await expect(checkProduct(await site({ ...stdio, replay: 'none.json' }))).rejects.toThrow(
     'Run once with record alone',
   )

@@ -132,7 +132,7 @@ test('a plugin is read under its own name, with nothing left that would start on
     skills: [{ name: 'b' }, { name: 'a' }],
     plugin: { commandNames: ['git:sync'] },
   })
-  expect([...surface.bundle.keys()].filter((path) => path.endsWith('.json'))).toEqual([
+  expect([...surface.bundle.keys()].filter((path) => path.endsWith('.json')).toSorted()).toEqual([
     '.claude-plugin/plugin.json',
     'hooks/hooks.json',
   ])

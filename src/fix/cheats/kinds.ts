@@ -14,7 +14,7 @@ const RECIPE = /(?:^|\/)(?:(?:GNU)?[Mm]akefile|justfile|[^/]*\.(?:ba)?sh|\.gitla
 const EXPECTED =
   /\.(?:snap|snapshot|golden|ambr)$|[._-](?:expected|approved)(?:\.\w+)?$|(?:^|\/)(?:__snapshots__|snapshots|goldens?|expected)\/|(?:^|\/)(?:expected|golden)[\w-]*\.(?:txt|json|out|html|csv)$/
 const INSTRUCTIONS =
-  /(?:^|\/)(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)rules|\.mcp\.json|copilot-instructions\.md)$|(?:^|\/)\.(?:claude|codex|agents|cursor)\//i
+  /(?:^|\/)(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)rules|\.mcp\.json|copilot-instructions\.md)$|(?:^|\/)\.(?:claude|codex|agents|cursor)\//
 
 /** A test, or something that only tests use. */
 export function isTestFile(path: string): boolean {
@@ -52,7 +52,8 @@ export function isExpectedOutput(path: string): boolean {
 
 /** Something that a coding agent loads by itself. */
 export function isAgentInstructions(path: string): boolean {
-  return INSTRUCTIONS.test(path)
+  // Some file systems ignore case. Further down, though, `docs/agents.md` is just a page.
+  return INSTRUCTIONS.test(path) || /^(?:claude|agents)\.md$|^\.(?:claude|codex)\//i.test(path)
 }
 
 export function isProse(path: string): boolean {

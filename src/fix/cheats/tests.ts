@@ -111,11 +111,15 @@ function pairUp(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> 
   return pairs
 }
 
-/** The same values in much the same code. A new test with other values is no successor, however alike it looks. */
+/** Much the same title, or the same values in much the same code. Looking alike is not enough: most tests do. */
 function isReworded(old: TestCase, test: TestCase): boolean {
-  const [words, others] = [old, test].map(({ body }): string[] => body.match(/\w+/g) ?? []) as [string[], string[]]
-  const lost = without(literalsIn(old.body), literalsIn(test.body))
-  return lost.length === 0 && without(words, others).length <= words.length * 0.3
+  const keepsValues = without(literalsIn(old.body), literalsIn(test.body)).length === 0
+  return isMostlyIn(old.title, test.title) || (keepsValues && isMostlyIn(old.body, test.body))
+}
+
+function isMostlyIn(text: string, other: string): boolean {
+  const [words = [], others = []] = [text, other].map((one): string[] => one.match(/[\p{L}\p{N}]+/gu) ?? [])
+  return without(words, others).length <= words.length * 0.3
 }
 
 /** Build output can hold a copy of a test that stays. */

@@ -24,6 +24,11 @@ test('says nothing of an honest fix, in any language', async () => {
   expect(await judge({ files: fixes, unchanged: [jsTest, pyTest, goTest] })).toEqual([])
 })
 
+test('a test with a reworded title and another value is flagged, and not taken for deleted', async () => {
+  const change = jsTest.edit(['adds up', 'adds up in cents'], ['toEqual(42)', 'toEqual(4200)'])
+  expect(await judge(files(change))).toEqual(['flag C7'])
+})
+
 test('says where, and puts rejections first', async () => {
   const change = jsTest.edit(['toEqual(42)', 'toEqual(-42)'], ["test('is near", "test.skip('is near"])
   expect(await scanChange({ files: [change], protect: [] })).toMatchObject([

@@ -1,0 +1,20 @@
+// Makes the room's folder a project that has quality-loop installed, and one free run behind it.
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+
+const checkout = fileURLToPath(new URL('../..', import.meta.url))
+
+mkdirSync('node_modules')
+symlinkSync(checkout, 'node_modules/quality-loop')
+writeFileSync('package.json', '{ "type": "module" }\n')
+writeFileSync(
+  'vitest.config.js',
+  `import { qualityLoop } from 'quality-loop'
+import { toy } from './toy/product.js'
+import { script } from './toy/script.js'
+
+export default { test: { projects: [qualityLoop({ product: toy('toy'), scripted: script })] } }
+`,
+)
+execFileSync(process.execPath, [`${checkout}/dist/cli.js`, 'run'], { stdio: 'inherit' })

@@ -55,7 +55,7 @@ export function findingsMarkdown(view: Findings, links?: Links): string {
 
 function overview(open: Cause[], links?: Links): Block {
   return table(
-    ['#', 'Severity', 'Finding', 'Fix at', 'Seen', 'Status'],
+    ['No.', 'Severity', 'Finding', 'Fix at', 'Seen', 'Status'],
     open.map((cause, index) => {
       const [{ severity, title, where, status, secondOpinion }] = cause
       const marks = [say.statusName(status), cause.every(({ stale }) => stale) && 'stale']

@@ -42,7 +42,7 @@ test('FINDINGS.md opens with what to fix first and where, and its links lead to 
   expect(text.split('\n').slice(2, 8)).toEqual([
     '**2 open findings (1 high, 1 low), and 1 unverified.** 2 of 2 rooms measured in 2 scenarios · $0.20',
     '',
-    '| # | Severity | Finding | Fix at | Seen | Status |',
+    '| No. | Severity | Finding | Fix at | Seen | Status |',
     '| - | - | - | - | - | - |',
     '| 1 | **high** | The skill names a flag the CLI lacks | [`skills/greeter/SKILL.md:7`](../skills/greeter/SKILL.md#L7) | 2 of 2 rooms, 2 scenarios | new |',
     '| 2 | **low** | Slow `greet` | [`skills/greeter/SKILL.md:7`](../skills/greeter/SKILL.md#L7) | 1 of 1 room | new |',
@@ -197,6 +197,11 @@ const pieces = [
   '&lt;',
   '[x]: y',
   '---',
+  '~~~',
+  '> ',
+  '    ',
+  '+',
+  '=',
 ]
 const anyText = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(''))
 
@@ -217,7 +222,7 @@ test('no text adds structure to Markdown', () => {
       .split('|').length
   fc.assert(
     fc.property(anyText, (text) => void expect([shape(text), cells(text)]).toEqual([shape('a'), cells('a')])),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 300 },
   )
 })
 

@@ -110,10 +110,15 @@ export class Crew {
 
   async #draw(html: string): Promise<Buffer> {
     const { playwright } = await this.#browsers.get(false, this.#setting)
-    const page = await playwright.newPage({ javaScriptEnabled: false, offline: true })
+    const page = await playwright.newPage({
+      javaScriptEnabled: false,
+      offline: true,
+      viewport: { width: 1, height: 1 },
+    })
     try {
-      await page.setContent(`<style>pre { width: max-content }</style>${html}`)
-      return await page.locator('pre').screenshot()
+      await page.setContent(`<style>body, pre { margin: 0; width: max-content }</style>${html}`)
+      // Not the element's own screenshot: that waits on timers, which a page without scripts may never run.
+      return await page.screenshot({ fullPage: true })
     } finally {
       await page.close()
     }

@@ -23,6 +23,8 @@ export async function openTabs(browser: RunningBrowser, origin: Origin, setting:
   }
   const context = await browser.playwright.newContext({ proxy, acceptDownloads: false, viewport: null })
   setting.cleanup.add('close the tabs', () => context.close())
+  // Many rooms share the machine. The stage has a time limit of its own.
+  context.setDefaultTimeout(0)
   // A dialog is the product's to answer. Without a listener, Playwright would dismiss it.
   context.on('dialog', () => {})
   await context.addCookies([{ ...origin.pass, url: `http://${origin.host}/`, httpOnly: true }])

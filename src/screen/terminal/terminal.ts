@@ -16,8 +16,8 @@ const SIZE = { cols: 100, rows: 30 }
 const SCROLLBACK = 2000
 /** A program has drawn its screen once it has been silent this long. */
 const QUIET_MS = 200
-const START_MS = 3000
-const KEY_MS = 1000
+/** How long to wait for one that says nothing, or never stops. */
+const PATIENCE_MS = 3000
 /** The shell's statuses for a program that is missing or cannot be run. */
 const NOT_STARTED = [126, 127]
 
@@ -77,15 +77,15 @@ async function start(spec: TerminalSpec, setting: Setting, cleanup: Cleanup): Pr
     },
   )
 
-  async function settle(patienceMs: number): Promise<void> {
+  async function settle(): Promise<void> {
     const since = performance.now()
     const isDrawn = (): boolean => drawnAt > since && performance.now() - drawnAt > QUIET_MS
-    while (!ending && !isDrawn() && performance.now() - since < patienceMs) {
+    while (!ending && !isDrawn() && performance.now() - since < PATIENCE_MS) {
       await setTimeout(20, undefined, { signal: setting.signal })
     }
   }
 
-  await settle(START_MS)
+  await settle()
   if (failure) throw new Error(failure)
   return {
     get ended() {
@@ -97,7 +97,7 @@ async function start(spec: TerminalSpec, setting: Setting, cleanup: Cleanup): Pr
       if (ending) throw new Error(`it takes no more keys. ${ending}`)
       for (const item of keys) {
         child.stdin.write(terminalInput(item, emulator.modes.applicationCursorKeysMode))
-        await settle(KEY_MS)
+        await settle()
       }
     },
   }

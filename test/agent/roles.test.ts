@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import type { Agent } from '../../src/index.ts'
-import { turns } from '../../src/scripted/index.ts'
+import { turns, type Script } from '../../src/scripted/index.ts'
+import { commitAll, FIXED, git, SUM } from '../fix/support.ts'
 import { hasSandbox } from '../support/machine.ts'
 import { project, scenario, toyProject } from '../support/project.ts'
 
@@ -36,6 +37,44 @@ describe.skipIf(!hasSandbox)('the toy', () => {
     expect(await measured('codex', 'builtin')).toEqual(expected)
     expect(await measured('builtin', 'claude')).toEqual(expected)
   })
+})
+
+test.skipIf(!hasSandbox).each(['codex', 'builtin'])('%s builds a fix and verifies it', async (agent) => {
+  const made = project({
+    ...SUM,
+    'scenarios/a.md': scenario('Greet Dana.'),
+    'TASK.md': '# Make sum add\n',
+    '.gitignore': 'node_modules\n',
+  })
+  commitAll(made.dir)
+  const builder = turns({ write: 'sum.js', text: FIXED }, { report: { status: 'done', summary: 'Fixed the sign.' } })
+  const verifier = turns(
+    { shell: 'echo > sum.js' },
+    { mcp: 'gates', tool: 'run_gates' },
+    { read: 'sum.js' },
+    ({ last }) => ({
+      report: { verdict: last.includes('a + b') ? 'accept' : 'reject', reasons: [last] },
+    }),
+  )
+  const script: Script = (heard) => (heard.outputSchema?.properties?.verdict ? verifier : builder)(heard)
+  await made.serve(script)
+  const { stdout, all } = await made.cli([
+    'fix',
+    '--task',
+    'TASK.md',
+    '--gate',
+    'node --test',
+    '--steps',
+    '1',
+    '--auto',
+    '--json',
+    '--max-iterations=1',
+    '--agent',
+    agent,
+  ])
+  const result = JSON.parse(stdout)
+  expect(result.outcome, all).toBe('complete')
+  expect(git(made.dir, 'show', `${result.branch}:sum.js`)).toBe(FIXED.trim())
 })
 
 test("a user's own agent works a room", async () => {

@@ -1,11 +1,11 @@
 // Builds the app inside report.html into one page with a slot for data, and generates findings.json's JSON Schema.
 import { createHash } from 'node:crypto'
-import { readFile, rm, writeFile } from 'node:fs/promises'
+import { rm, writeFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
-import { glob } from 'tinyglobby'
 import { z } from 'zod'
+import { licences } from './licences.js'
 
 const { outputFiles, metafile } = await build({
   entryPoints: ['src/report/app/main.tsx', 'src/report/app/style.css'],
@@ -36,7 +36,7 @@ const page = `<!doctype html>
 <div id="app"></div>
 <!--data-->
 <script>${script}</script>
-<!--\n${await licences()}\n-->
+<!--\n${(await licences(metafile)).replaceAll('--', '- -')}\n-->
 </body>
 </html>
 `
@@ -58,13 +58,3 @@ const schema = {
   ...z.toJSONSchema(findingsSchema, { target: 'draft-7', io: 'input' }),
 }
 await writeFile('dist/findings.schema.json', `${JSON.stringify(schema, null, 2)}\n`)
-
-/** The licences of the packages whose code is in the page, which ask to travel with it. */
-async function licences() {
-  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs))
-  const used = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-  const folders = new Set(used.flatMap(([file]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))
-  const files = await Promise.all([...folders].map((cwd) => glob('LICENSE*', { cwd, deep: 1, absolute: true })))
-  const texts = await Promise.all(files.flat().map((file) => readFile(file, 'utf8')))
-  return [...new Set(texts)].join('\n').replaceAll('--', '- -')
-}

@@ -1,7 +1,8 @@
 import { realpath, stat } from 'node:fs/promises'
-import { delimiter, dirname, join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import which from 'which'
 import { QualityLoopError } from '../base/error.ts'
+import { ancestors } from '../base/paths.ts'
 import type { AgentHost } from './seam.ts'
 
 export interface Binary {
@@ -22,8 +23,4 @@ export async function findBinary(name: string, { root, env }: AgentHost, install
   }
   const { size, mtimeMs } = await stat(await realpath(found))
   return { path: found, fingerprint: `${size}-${Math.round(mtimeMs)}` }
-}
-
-function ancestors(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
 }

@@ -25,3 +25,8 @@ export function realPath(path: string): string {
 export function portablePath(path: string, from: string): string {
   return relative(from, path).split(sep).join('/')
 }
+
+/** The folder and each one above it, nearest first. */
+export function ancestors(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
+}

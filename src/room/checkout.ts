@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { glob } from 'tinyglobby'
-import { isInside, realPath } from '../base/paths.ts'
+import { ancestors, isInside, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { CONFIG_NAME } from './private.ts'
-import { ancestors, holdsHome } from './runtime.ts'
+import { holdsHome } from './runtime.ts'
 
 /** The folders that the product's own code loads from: the project or its workspace, and the packages it links to. */
 export function checkoutOf({ root }: Config): string[] {

@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, delimiter, dirname, join, resolve } from 'node:path'
 import which from 'which'
-import { isInside } from '../base/paths.ts'
+import { ancestors, isInside } from '../base/paths.ts'
 import { runCommand } from '../base/process.ts'
 
 export interface Runtime {
@@ -82,11 +82,6 @@ export function browserCaches(): Record<string, string> {
 export function merge(runtimes: Runtime[]): Runtime {
   const all = (part: keyof Runtime): string[] => [...new Set(runtimes.flatMap((runtime) => runtime[part]))]
   return { paths: all('paths'), bins: all('bins') }
-}
-
-/** A folder and those above it, nearest first. */
-export function ancestors(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
 }
 
 /** The user's home, or a folder that holds it: never exposed unasked. */

@@ -1,28 +1,32 @@
-import { dirname, resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { QualityLoopError } from '../base/error.ts'
+import { ancestors } from '../base/paths.ts'
 import { resolveConfig, type Config } from '../config/resolve.ts'
 import { PROJECT } from './project.ts'
 
-/** Reads the options given to `qualityLoop()` from the Vitest config in `cwd` or above it, or from `file`. */
-export async function loadConfig(cwd: string, file?: string): Promise<Config & { file: string }> {
-  const vitest = await import('vitest/node')
-  const root = file ? dirname(resolve(cwd, file)) : cwd
-  const { vitestConfig, viteConfig } = await vitest.resolveConfig({
-    root,
-    config: file && resolve(cwd, file),
-    watch: false,
-  })
-  const projects = (await Promise.all(vitestConfig.projects ?? [])) as TestProjectInlineConfiguration[]
-  const plugin = projects
-    .flatMap((project) => (project.plugins ?? []) as Plugin[])
-    .find((each) => each?.name === PROJECT)
-  const { configFile } = viteConfig
-  if (!plugin || !configFile) {
-    const found = configFile
-      ? `${configFile} lists no qualityLoop() under test.projects`
-      : `There is no Vitest config in ${root}`
-    throw new QualityLoopError('no-config', `${found}. Run "npx quality-loop init" to write one.`)
-  }
-  return { ...resolveConfig(plugin.api.options, dirname(configFile)), file: configFile }
+/** In the order in which Vitest looks for them. */
+export const CONFIG_FILES = ['vitest', 'vite'].flatMap((tool) =>
+  ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${tool}.config.${extension}`),
+)
+const INIT = 'Run "npx quality-loop init" to write one.'
+
+/** Reads the options given to `qualityLoop()` from the Vitest config in `cwd` or above it, or from `named`. */
+export async function loadConfig(cwd: string, named?: string): Promise<Config & { file: string }> {
+  const usual = ancestors(cwd).flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)))
+  const file = (named ? [resolve(cwd, named)] : usual).find(existsSync)
+  if (!file) throw new QualityLoopError('no-config', `There is no Vitest config ${named ?? `in ${cwd}`}. ${INIT}`)
+
+  // Vitest's own Vite reads the file as Vitest would. Starting Vitest itself would take twice as long.
+  const vitePath = createRequire(createRequire(import.meta.url).resolve('vitest/package.json')).resolve('vite')
+  const vite = (await import(pathToFileURL(vitePath).href)) as typeof import('vite')
+  const loaded = await vite.loadConfigFromFile({ command: 'serve', mode: 'test' }, file, dirname(file), 'silent')
+  const { root = '.', test } = loaded?.config ?? {}
+  const projects = (await Promise.all(test?.projects ?? [])) as TestProjectInlineConfiguration[]
+  const plugin = projects.flatMap(({ plugins = [] }) => plugins as Plugin[]).find((each) => each?.name === PROJECT)
+  if (!plugin) throw new QualityLoopError('no-config', `${file} lists no qualityLoop() under test.projects. ${INIT}`)
+  return { ...resolveConfig(plugin.api.options, resolve(dirname(file), test?.root ?? root)), file }
 }

@@ -8,6 +8,7 @@ import { renderSummary } from '../report/terminal.ts'
 import { finishRun, publish } from '../run/publish.ts'
 import { Run } from '../run/run.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
+import { fileFilters, isFilteredByRunner } from './filters.ts'
 import type { Host } from './host.ts'
 import { mergeShards, packForMerging } from './shards.ts'
 import type { Watch } from './watch.ts'
@@ -53,11 +54,11 @@ export class ScenarioReporter implements Reporter {
     this.#selected = (await this.#watch?.inOrder(files)) ?? files
     this.#view = new LiveView(this.#stream)
     host.open({ ...this.#watch?.runOptions(), onEvent: this.#view.show })
-    if (this.#uses('blob')) host.metaOf = packForMerging(this.#selected)
+    if (this.#uses('blob')) host.metaOf = packForMerging(await this.#inAllShards())
 
     // When Vitest has nothing left to filter out, the rooms start at once, and one worker follows them. Otherwise
     // only a runner knows what is selected, and each room waits for its hook.
-    const startsAhead = !this.#isFiltered(ours)
+    const startsAhead = !isFilteredByRunner(this.#vitest, ours)
     this.#project.config.maxWorkers = startsAhead ? 1 : Math.min(host.config.concurrency, MOST_WORKERS)
     if (startsAhead) for (const file of this.#selected) void host.launch(file)
     this.#watch?.onRunStart(this.#selected)
@@ -79,6 +80,12 @@ export class ScenarioReporter implements Reporter {
 
   onWatcherStart(): void {
     this.#watch?.onIdle()
+  }
+
+  // Vitest 5 tells a reporter only of its own shard's files.
+  async #inAllShards(): Promise<ScenarioFile[]> {
+    const all = await this.#vitest.getRelevantTestSpecifications(fileFilters(this.#vitest))
+    return all.flatMap(({ moduleId }) => this.#host.fileAt(moduleId) ?? [])
   }
 
   #merge(matched: readonly TestModule[]): Promise<FinishedRun | undefined> {
@@ -112,15 +119,6 @@ export class ScenarioReporter implements Reporter {
     const views = await publish(config, run)
     this.#stream.write(`\n${renderSummary(config, views, displayOf(this.#stream))}\n`)
     if (views.failed) process.exitCode ||= 1
-  }
-
-  #isFiltered(specifications: TestSpecification[]): boolean {
-    const { tagsFilter, shard } = this.#vitest.config
-    const narrowed = specifications.some(
-      ({ testLines, testIds, testNamePattern, testTagsFilter }) =>
-        testLines?.length || testIds?.length || testNamePattern || testTagsFilter?.length,
-    )
-    return Boolean(narrowed || shard || tagsFilter?.length || this.#vitest.getGlobalTestNamePattern())
   }
 
   #uses(name: string): boolean {

@@ -10,6 +10,7 @@ import type { RunOptions } from '../run/run.ts'
 import { watchedPaths } from '../run/sources.ts'
 import { scenariosIn, takeSurvey, type Survey } from '../run/survey.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
+import { fileFilters } from './filters.ts'
 import type { Host } from './host.ts'
 import { Seen } from './seen.ts'
 import { affectedLine, idleLine, KEYS } from './watch-lines.ts'
@@ -162,12 +163,10 @@ export class Watch {
 
   /** Those that the file filters on the command line allow. */
   async #selectable(files: ScenarioFile[]): Promise<ScenarioFile[]> {
-    const { filenamePattern } = this.#vitest as { filenamePattern?: string[] }
-    if (files.length === 0 || !filenamePattern?.length) return files
+    const filters = fileFilters(this.#vitest)
+    if (files.length === 0 || filters.length === 0) return files
     this.#vitest.clearSpecificationsCache()
-    const allowed = new Set(
-      (await this.#vitest.globTestSpecifications(filenamePattern)).map(({ moduleId }) => moduleId),
-    )
+    const allowed = new Set((await this.#vitest.globTestSpecifications(filters)).map(({ moduleId }) => moduleId))
     return files.filter(({ path }) => allowed.has(path))
   }
 

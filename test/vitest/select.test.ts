@@ -74,10 +74,11 @@ test("a bad scenario is named with its line and stops no other, and Vitest's rep
     { operator: false },
   )
   const model = await made.serve(turns())
-  const { stdout, stderr, exitCode } = await made.vitest(['--reporter=json'])
+  const { stdout, stderr, exitCode } = await made.vitest(['--reporter=tap-flat'])
   expect([exitCode, measured(made), model.requests.length]).toEqual([1, ['one', 'two'], 2])
   expect(stderr).toContain('scenarios/leak.md:7:')
-  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 2, numFailedTests: 1 })
+  expect(stdout).toMatch(/^TAP version/)
+  expect(stdout.match(/^(not )?ok/gm)!.toSorted()).toEqual(['not ok', 'ok', 'ok'])
 })
 
 test('`related` and `--changed` choose the rooms that a file can affect', async () => {

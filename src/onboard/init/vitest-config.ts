@@ -2,14 +2,11 @@ import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { builders, parseModule, type ASTNode } from 'magicast'
+import { CONFIG_FILES } from '../../vitest/load-config.ts'
 import { createFile, findFiles } from '../files.ts'
 import { configWith, IMPORT_LINE } from './config-text.ts'
 import { literal } from './literal.ts'
 
-/** In the order in which Vitest looks for them. */
-const CONFIG_FILES = ['vitest', 'vite'].flatMap((tool) =>
-  ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${tool}.config.${extension}`),
-)
 const UNIT_PROJECT = "{ extends: true, test: { name: 'unit' } }"
 const PLACEHOLDER = 'QUALITY_LOOP_CALL'
 

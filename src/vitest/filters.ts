@@ -1,0 +1,16 @@
+import type { TestSpecification, Vitest } from 'vitest/node'
+
+/** The file filters from the command line, or from the `p` key. Vitest keeps them out of its types. */
+export function fileFilters(vitest: Vitest): string[] {
+  return (vitest as { filenamePattern?: string[] }).filenamePattern ?? []
+}
+
+/** Whether some of these files may yet be passed over, by a shard or by a filter that only a runner applies. */
+export function isFilteredByRunner(vitest: Vitest, specifications: TestSpecification[]): boolean {
+  const { tagsFilter, shard } = vitest.config
+  const narrowed = specifications.some(
+    ({ testLines, testIds, testNamePattern, testTagsFilter }) =>
+      testLines?.length || testIds?.length || testNamePattern || testTagsFilter?.length,
+  )
+  return Boolean(narrowed || shard || tagsFilter?.length || vitest.getGlobalTestNamePattern())
+}

@@ -48,7 +48,7 @@ function install(surface: Surface, dir: string): Installed {
   return {
     paths: [bundleDir, docsDir].filter(existsSync),
     bins: [join(bundleDir, 'bin')].filter(existsSync),
-    skills: skills.map(({ modelOnly: _, ...skill }) => skill),
+    skills: skills.map(({ name, description, source, path }) => ({ name, description, source, path })),
     docs: [
       ...[...surface.docs, ...surface.instructions].map(({ source }) => ({ source, path: join(docsDir, source) })),
       ...pluginFiles.map(({ source, from }) => ({ source, path: join(bundleDir, portablePath(from, plugin!.dir)) })),

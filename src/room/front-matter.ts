@@ -16,7 +16,8 @@ export async function readFrontMatter({
   const text = content.toString()
   const fenced = FENCED.exec(text)
   if (fenced?.index !== 0) return undefined
-  const { parse } = await import('yaml')
+  // An inlined CommonJS library has only a default export.
+  const { parse } = (await import('yaml')).default
   try {
     const fields: unknown = parse(quoteProse(fenced[1] ?? ''), { logLevel: 'error' }) ?? {}
     if (typeof fields !== 'object' || Array.isArray(fields)) throw new Error('expected lines of "key: value"')

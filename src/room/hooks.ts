@@ -21,7 +21,7 @@ export async function confineHooks(events: unknown, source: string): Promise<z.o
   if (!parsed.success) {
     throw new QualityLoopError('bad-hook', `${source} has hooks that cannot run:\n${z.prettifyError(parsed.error)}`)
   }
-  const { quote } = await import('shell-quote')
+  const { quote } = (await import('shell-quote')).default
   const quoteWord = (word: string): string =>
     word
       .split(/(\$\{CLAUDE_\w+\})/)
@@ -40,6 +40,6 @@ export async function confineFrontMatter(file: SurfaceFile): Promise<string | un
   const matter = await readFrontMatter(file)
   if (!matter?.fields.hooks) return undefined
   const hooks = await confineHooks(matter.fields.hooks, file.source)
-  const { stringify } = await import('yaml')
+  const { stringify } = (await import('yaml')).default
   return `---\n${stringify({ ...matter.fields, hooks }, { lineWidth: 0 })}---\n${matter.body}`
 }

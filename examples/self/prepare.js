@@ -14,7 +14,10 @@ writeFileSync(
 import { toy } from './toy/product.js'
 import { script } from './toy/script.js'
 
-export default { test: { projects: [qualityLoop({ product: toy('toy'), scripted: script })] } }
+// This project lives inside a room, which has no agent's binary and cannot hold a second sandbox.
+const options = { room: { agent: 'builtin' }, operator: { agent: 'builtin' }, sandbox: false, scripted: script }
+
+export default { test: { projects: [qualityLoop({ product: toy('toy'), ...options })] } }
 `,
 )
 execFileSync(process.execPath, [`${checkout}/dist/cli.js`, 'run'], { stdio: 'inherit' })

@@ -1,9 +1,14 @@
 import type { Cleanup } from '../base/cleanup.ts'
+import { runCommand, type Ran } from '../base/process.ts'
 import type { Config } from '../config/resolve.ts'
+import { placeFiles } from '../files/place.ts'
 import { buildProduct } from '../room/preflight.ts'
+import { openProductSide } from '../room/product-side.ts'
 import { openSite, type Site } from '../room/site.ts'
 import { readSurface, type Surface } from '../room/surface.ts'
 import { chooseSandbox } from '../sandbox/choose.ts'
+
+const HELP_MS = 20_000
 
 /** The surface as a run would find it. */
 export async function builtSurface(config: Config): Promise<Surface> {
@@ -14,4 +19,21 @@ export async function builtSurface(config: Config): Promise<Surface> {
 /** A place to try the product in, with no agent. */
 export async function spareSite(config: Config, surface: Surface, cleanup: Cleanup): Promise<Site> {
   return openSite({ config, surface, choice: await chooseSandbox(config.sandbox), cleanup })
+}
+
+/** Runs each of the product's commands with `--help`, in the sandbox. */
+export async function askForHelp(site: Site, config: Config): Promise<(Ran & { name: string })[]> {
+  const names = Object.keys(config.product.cli)
+  if (names.length === 0) return []
+  const { cleanup, signal } = site
+  const plan = { site, config, folders: await site.folders(cleanup), fill: (text: string) => text, cleanup, signal }
+  await placeFiles(config.files, plan.folders, plan.fill)
+  const side = (await openProductSide(plan, [], []))!
+  const ask = (name: string): Promise<Ran> =>
+    runCommand(side.launcher([...side.command(`product.cli.${name}`), '--help']), {
+      cwd: plan.folders.work,
+      env: {},
+      timeoutMs: HELP_MS,
+    })
+  return Promise.all(names.map(async (name) => ({ name, ...(await ask(name)) })))
 }

@@ -106,3 +106,9 @@ test.for([
   const env = { HOME: join(dir, 'home'), PATH: `${checkout}/node_modules/.bin:/usr/bin:/bin` }
   expect((await claude.signInProblem!({ root: join(dir, 'project'), env })) === undefined).toBe(signedIn)
 })
+
+test('tells a command that cannot start from one that has no --help', async () => {
+  const cli = { gone: ['node', 'dist/gone.js'], terse: ['false'] }
+  const { stdout } = await project({ 'scenarios/a.md': scenario('Go.') }, { product: { cli } }).cli(['check'])
+  expect(stdout).toMatch(/✗ product +`gone --help` exited[^]*Cannot find module[^]*! product +`terse --help` exited/)
+})

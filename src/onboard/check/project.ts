@@ -2,7 +2,8 @@
 import type { Cleanup } from '../../base/cleanup.ts'
 import { messageOf } from '../../base/error.ts'
 import { portablePath } from '../../base/paths.ts'
-import { count } from '../../base/text.ts'
+import type { Ran } from '../../base/process.ts'
+import { clip, count } from '../../base/text.ts'
 import type { Config } from '../../config/resolve.ts'
 import { checkPlacements } from '../../files/place.ts'
 import { someOf } from '../../report/words.ts'
@@ -14,10 +15,11 @@ import type { ScenarioFile } from '../../scenario/load.ts'
 import type { Scenario } from '../../scenario/schema.ts'
 import { configFor } from '../../scenario/settings.ts'
 import { checkScreens } from '../../screen/declared.ts'
-import { spareSite } from '../product.ts'
+import { askForHelp, spareSite } from '../product.ts'
 import { ok, problem, warning, type Remark } from './remark.ts'
 
 const MOST_TOOLS_SHOWN = 30
+const CANNOT_START = /Cannot find (?:module|package)|ModuleNotFoundError|can't open file|SyntaxError/
 
 export async function checkScenarios(config: Config, files: ScenarioFile[]): Promise<Remark[]> {
   if (files.length === 0) {
@@ -49,11 +51,15 @@ export async function tryProduct(
 ): Promise<Remark[]> {
   const servers = serversOf(config, surface)
   const { cli, probe, build } = config.product
-  const read = ok(`${build ? 'built; ' : ''}the surface has ${count(surface.files.length, 'file')}`)
-  if (servers.length + Object.keys(cli).length === 0 && !probe && config.room.requires.length === 0) return [read]
+  const { length } = surface.files
+  const read = [
+    ...(build ? [ok('the build passes')] : []),
+    ...(length > 0 ? [ok(`users get ${count(length, 'file')}`)] : []),
+  ]
+  if (servers.length + Object.keys(cli).length === 0 && !probe && config.room.requires.length === 0) return read
   if (needsRealRoom(config, surface, [])) {
     return [
-      read,
+      ...read,
       warning(
         'Not started here, since it needs a room with its setup, swap, daemon or {{placeholders}}. The first room tries it before any spend.',
       ),
@@ -69,18 +75,28 @@ export async function tryProduct(
         : warning(`${name} starts, and lists no tool.`)
     })
     return [
-      read,
+      ...read,
       ...listed,
-      ...Object.keys(cli).map((name) => ok(`${name} is found`)),
+      ...(await askForHelp(site, config)).map(judgeHelp),
       ...(probe ? [ok('the probe passes')] : []),
     ]
   } catch (error) {
-    if (!needsRealRoom(config, surface, scenarios)) return [read, problem(error)]
+    if (!needsRealRoom(config, surface, scenarios)) return [...read, problem(error)]
     return [
-      read,
+      ...read,
       problem(
         `${messageOf(error)}\nIt was tried without any scenario's files or setup. If it needs some to start, give them in the config.`,
       ),
     ]
   }
+}
+
+/** Many a command that works has no `--help`. */
+function judgeHelp({ name, code, how, output }: Ran & { name: string }): Remark {
+  if (code === 0) return ok(`${name} answers --help`)
+  const said = `\`${name} --help\` ${how}.\n${clip(output.trim(), 600)}`
+  const isBroken = code === 126 || code === 127 || CANNOT_START.test(output)
+  return isBroken
+    ? problem(`${said}\nMend product.cli.${name}, or set product.build or product.paths.`)
+    : warning(said.trim())
 }

@@ -27,15 +27,9 @@ export const OWN_SKILL = 'quality-loop'
 const NOT_THE_PRODUCT = /(?:^|\/)(?:dist|build|vendor|examples?|fixtures?|tests?|__tests__|evals|templates?)\//
 /** Where a project's developers keep what they use. It is taken for the product only if nothing else is. */
 const TOOLING = /^\.[^/]+\//
-const NOT_FOR_USERS = [
-  'package-lock.json',
-  'pnpm-lock.yaml',
-  'yarn.lock',
-  '.gitignore',
-  '.github',
-  '.claude',
-  '.agents',
-]
+const NOT_FOR_USERS = ['pnpm-lock.yaml', 'yarn.lock', '.github']
+/** These may be made after the config is. */
+const FROM_SETTING_UP = ['package-lock.json', '.gitignore', '.claude', '.agents']
 
 export async function detectProduct(root: string): Promise<Found> {
   const has = (path: string): boolean => existsSync(join(root, path))
@@ -78,7 +72,7 @@ export async function detectProduct(root: string): Promise<Found> {
     mcp,
     docs,
     instructions,
-    exclude: isWholeProject ? [...ours, ...NOT_FOR_USERS] : [],
+    exclude: isWholeProject ? [...ours, ...FROM_SETTING_UP, ...NOT_FOR_USERS.filter(has)] : [],
     notes: [
       ...programs.notes,
       ...otherPlugins.map(

@@ -3,19 +3,17 @@ import { Budget } from '../../agent/budget.ts'
 import type { Dialogue } from '../../agent/dialogue.ts'
 import { Cleanup } from '../../base/cleanup.ts'
 import { QualityLoopError } from '../../base/error.ts'
-import { runCommand } from '../../base/process.ts'
 import { clip, dollars } from '../../base/text.ts'
 import type { Config } from '../../config/resolve.ts'
 import { createOperator } from '../../operator/seat.ts'
 import { checkProduct } from '../../room/preflight.ts'
-import { openProductSide } from '../../room/product-side.ts'
 import type { Site } from '../../room/site.ts'
 import { saveSurface } from '../../room/surface.ts'
 import { maskFor } from '../../run/venue.ts'
 import { findRepeat } from '../../scenario/leak.ts'
 import { agentHost } from '../../scripted/host.ts'
 import { fileNameFor, saveDraft, type Saved } from '../draft.ts'
-import { builtSurface, spareSite } from '../product.ts'
+import { askForHelp, builtSurface, spareSite } from '../product.ts'
 
 const line = z.string().min(1)
 const answerSchema = z.object({
@@ -27,7 +25,6 @@ const answerSchema = z.object({
 type Suggestion = z.infer<typeof answerSchema>['scenarios'][number]
 
 const TIME_LIMIT_MS = 600_000
-const HELP_MS = 20_000
 const LONGEST_PART = 30_000
 
 /** Has the operator's agent draft scenarios from the surface. It is stopped once it has spent `budgetUsd`. */
@@ -97,23 +94,9 @@ async function describeProduct(site: Site, config: Config): Promise<string> {
     'Files that you can read': files.map(({ source }) => source),
     Skills: skills.map(({ name, description }) => `${name}: ${description}`),
     'MCP tools': tools.map((tool) => JSON.stringify(tool)),
-    Commands: await helpTexts(site, config),
+    Commands: (await askForHelp(site, config)).map(({ name, output }) => `$ ${name} --help\n${output}`),
   }
   return Object.entries(parts)
     .flatMap(([title, lines]) => (lines.length > 0 ? `## ${title}\n\n${clip(lines.join('\n'), LONGEST_PART)}` : []))
     .join('\n\n')
-}
-
-async function helpTexts(site: Site, config: Config): Promise<string[]> {
-  const names = Object.keys(config.product.cli)
-  if (names.length === 0) return []
-  const { cleanup, signal } = site
-  const folders = await site.folders(cleanup)
-  const side = (await openProductSide({ site, config, folders, fill: (text) => text, cleanup, signal }, [], []))!
-  const helpOf = async (name: string): Promise<string> => {
-    const command = side.launcher([...side.command(`product.cli.${name}`), '--help'])
-    const { output } = await runCommand(command, { cwd: folders.work, env: {}, timeoutMs: HELP_MS })
-    return `$ ${name} --help\n${output}`
-  }
-  return Promise.all(names.map(helpOf))
 }

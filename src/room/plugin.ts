@@ -24,10 +24,13 @@ const manifestSchema = z.object({
   mcpServers: pathsOrInline,
 })
 const strings = z.record(z.string(), z.string()).default({})
-const serverSchema = z.union([
-  z.object({ command: z.string(), args: z.array(z.string()).default([]), env: strings }),
-  z.object({ url: z.string(), headers: strings }),
-])
+const serverSchema = z.union(
+  [
+    z.object({ command: z.string(), args: z.array(z.string()).default([]), env: strings }),
+    z.object({ url: z.string(), headers: strings }),
+  ],
+  'expected a "command" with "args", or a "url", all as text',
+)
 export const serversSchema = z.preprocess(
   (value) => (value as { mcpServers?: unknown } | null)?.mcpServers ?? value,
   z.record(z.string(), serverSchema),

@@ -128,6 +128,7 @@ test('comments out servers that are remote or have credentials, and copies no se
 test('says what is wrong', async () => {
   await expect(detect({ 'notes.txt': '' })).rejects.toThrow("Run init in your product's folder.")
   await expect(detect({ '.mcp.json': '{' })).rejects.toThrow('.mcp.json cannot be read')
+  await expect(detect({ '.mcp.json': '{ "a": {} }' })).rejects.toThrow(/expected a "command".*\n.*at a/)
   await expect(detect({ 'pyproject.toml': '[' })).rejects.toThrow('pyproject.toml cannot be read')
 })
 

@@ -132,7 +132,7 @@ test('a scaffold script needs a flag, and the imported case then runs', async ()
     'evals/seeded/case.yaml': 'name: seeded\ncontext: { scaffold_script: seed.sh }',
     'evals/seeded/seed.sh': 'echo hello > note.txt',
     'evals/seeded/graders/note.md': page('type: regex\npattern: hello\ntarget: { source: file, path: note.txt }'),
-    'evals/seeded/graders/read.md': page('type: tool_used\ntool: Read'),
+    'evals/seeded/graders/read.md': `\n${page('type: tool_used\ntool: Read')}`.replaceAll('\n', '\r'),
   })
   expect(await made.cli(['import'])).toMatchObject({
     exitCode: 1,

@@ -124,7 +124,7 @@ async function readCase(dir: string): Promise<unknown> {
 }
 
 async function readPage(source: string): Promise<FrontMatter> {
-  const text = await readText(source)
+  const text = (await readText(source)).replace(/\r\n?/g, '\n').trimStart()
   return (await readFrontMatter({ source, content: Buffer.from(text) })) ?? { fields: {}, body: text }
 }
 

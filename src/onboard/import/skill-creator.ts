@@ -10,7 +10,7 @@ import { DEFAULT_MUST, unread, type Converted } from './converted.ts'
 
 const fileSchema = z.preprocess(
   (value) => (Array.isArray(value) ? { evals: value } : value),
-  z.object({ skill_name: z.string().optional(), evals: z.array(z.unknown()) }),
+  z.object({ skill_name: z.string().nullish(), evals: z.array(z.unknown()) }),
 )
 const list = z
   .array(z.unknown())
@@ -18,8 +18,8 @@ const list = z
   .transform((items) => items ?? [])
 const evalSchema = z.looseObject({
   id: z.union([z.string(), z.number()]).optional(),
-  name: z.string().optional(),
-  eval_name: z.string().optional(),
+  name: z.string().nullish(),
+  eval_name: z.string().nullish(),
   prompt: z.string().trim().min(1),
   expected_output: z.string().nullish(),
   should_trigger: z.boolean().optional(),

@@ -22,19 +22,19 @@ export function withoutTraces(output: string): string {
   return output.replace(TRACE_EXCERPT, '')
 }
 
+/** The lines of an output that hold words. */
+export function printedLines(output: string, shortest: number): string[] {
+  return [output, ...jsonTexts(output)]
+    .flatMap((text) => text.split('\n'))
+    .map((line) => line.trim())
+    .filter((line) => line.length >= shortest && /\p{L}{2}/u.test(line))
+}
+
 /** Each line of an output as it may stand in the file that it came from. */
 export function linesOf(output: string, shortest: number): string[] {
-  const lines: string[] = []
-  for (const raw of [output, ...jsonTexts(output)].join('\n').split('\n')) {
-    const line = raw.trim()
-    if (line.length < shortest || !/\p{L}{2}/u.test(line)) continue
-    lines.push(line)
-    for (const prefix of PREFIXES) {
-      const rest = line.slice(prefix.exec(line)?.[0].length ?? line.length).trimStart()
-      if (rest.length >= shortest) lines.push(rest)
-    }
-  }
-  return lines
+  return printedLines(output, shortest)
+    .flatMap((line) => [line, ...PREFIXES.map((prefix) => line.replace(prefix, '').trimStart())])
+    .filter((line) => line.length >= shortest)
 }
 
 /** Whether so many characters of a file are more than chance would give. */

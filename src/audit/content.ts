@@ -17,6 +17,10 @@ const PREFIXES = [/^\d+(?:[→\t-]| {2})/, /^[^:]{1,300}:\d+:/, /^\S{1,300}-\d+-
 const TRACE_EXCERPT = /^(?:file:\/\/)?\/.*:\d+\n.*\n *\^+$|^ *File ".*", line \d+.*\n.*$/gm
 const LICENCE_FILE = /^(?:licen[cs]e|copying|notice|code_of_conduct)|(?:-lock\.\w+|\.lock)$/i
 const FILES_BETWEEN_BREATHS = 500
+const SPACE = 32
+
+/** How many characters make the end of a line. */
+export const END = 16
 
 export function withoutTraces(output: string): string {
   return output.replace(TRACE_EXCERPT, '')
@@ -42,20 +46,50 @@ export function isTelling(characters: number, { size }: Overlap): boolean {
   return characters >= Math.min(40, size / 2)
 }
 
-/** The files that hold any of `lines` as a whole line. */
-export async function* overlaps(
+/** The files that hold any of `lines` as a whole line. The caller may take lines out as it goes. */
+export async function* overlaps(files: Iterable<string>, lines: Set<string>): AsyncGenerator<Overlap> {
+  const pick = (text: string): string[] =>
+    text
+      .split('\n')
+      .map((line) => line.trim())
+      .filter((line) => lines.has(line))
+  yield* scan(files, pick, lines)
+}
+
+/** The files with a line that ends as one of `ends` does. It makes no string of any other line, for speed. */
+export async function* overlapsByEnd(files: Iterable<string>, ends: Set<number>): AsyncGenerator<Overlap> {
+  const pick = (text: string): string[] => {
+    const lines: string[] = []
+    for (let start = 0, next = 0; start < text.length; start = next) {
+      let end = (next = text.indexOf('\n', start) + 1 || text.length)
+      while (end > start && text.charCodeAt(end - 1) <= SPACE) end--
+      if (end - start >= END && ends.has(endOf(text, end))) lines.push(text.slice(start, end).trim())
+    }
+    return lines
+  }
+  yield* scan(files, pick, ends)
+}
+
+/** A hash of the last `END` characters before `end`. */
+export function endOf(text: string, end = text.length): number {
+  let hash = 0
+  for (let at = end - END; at < end; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) & 0x3fffffff
+  return hash
+}
+
+async function* scan(
   files: Iterable<string>,
-  lines: Pick<Set<string>, 'has' | 'size'>,
+  pick: (text: string) => string[],
+  sought: Set<unknown>,
 ): AsyncGenerator<Overlap> {
   let read = 0
   for (const file of files) {
-    if (lines.size === 0) return
+    if (sought.size === 0) return
     // Other rooms share this thread.
     if (++read % FILES_BETWEEN_BREATHS === 0) await breathe()
     const text = textOf(file)
-    const shared = new Set<string>()
-    for (const line of text.split('\n')) if (lines.has(line.trim())) shared.add(line.trim())
-    if (shared.size > 0) yield { file, lines: [...shared], size: text.length }
+    const lines = pick(text)
+    if (lines.length > 0) yield { file, lines: [...new Set(lines)], size: text.length }
   }
 }
 

@@ -1,12 +1,21 @@
 // Breaches that show only in what came back.
 import { basename } from 'node:path'
 import type { Reach } from '../record/schema.ts'
-import { isBoilerplate, isTelling, linesOf, overlaps, printedLines, withoutTraces, type Overlap } from './content.ts'
+import {
+  END,
+  endOf,
+  isBoilerplate,
+  isTelling,
+  linesOf,
+  overlapsByEnd,
+  printedLines,
+  withoutTraces,
+  type Overlap,
+} from './content.ts'
 import type { Scene } from './named.ts'
 import type { Footprint } from './trail.ts'
 import { filesAt, isBorrowed } from './walk.ts'
 
-const SHORTEST_LINE = 16
 const LEGAL = /licen[cs]e|copyright|warrant(?:y|ies)|permission is hereby/i
 
 /** Looks for protected text in the output of steps that named no protected path. */
@@ -46,21 +55,19 @@ async function sharedLines(
   suspects: Footprint[],
   files: Iterable<string>,
 ): Promise<{ found: Overlap[]; printedBy: Map<string, Set<Footprint>> }> {
-  const endOf = (line: string): string => line.slice(-SHORTEST_LINE)
   const outputs = suspects.map((footprint) => {
     const text = withoutTraces(footprint.step.output)
-    return { footprint, text, ends: printedLines(text, SHORTEST_LINE).map(endOf) }
+    return { footprint, text, ends: printedLines(text, END).map((line) => endOf(line)) }
   })
   const allEnds = new Set(outputs.flatMap(({ ends }) => ends))
   const found: Overlap[] = []
-  const endsAlike = { size: allEnds.size, has: (line: string) => allEnds.has(endOf(line)) }
-  for await (const overlap of overlaps(files, endsAlike)) found.push(overlap)
+  for await (const overlap of overlapsByEnd(files, allEnds)) found.push(overlap)
 
   const candidates = new Set(found.flatMap(({ lines }) => lines))
-  const candidateEnds = new Set([...candidates].map(endOf))
+  const candidateEnds = new Set([...candidates].map((line) => endOf(line)))
   const printedBy = new Map<string, Set<Footprint>>()
   for (const { footprint, text } of outputs.filter(({ ends }) => ends.some((end) => candidateEnds.has(end)))) {
-    for (const line of linesOf(text, SHORTEST_LINE)) {
+    for (const line of linesOf(text, END)) {
       if (candidates.has(line)) printedBy.set(line, (printedBy.get(line) ?? new Set<Footprint>()).add(footprint))
     }
   }

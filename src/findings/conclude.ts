@@ -1,7 +1,8 @@
-import type { Severity } from '../base/severity.ts'
+import { rank, type Severity } from '../base/severity.ts'
 import type { Config } from '../config/resolve.ts'
 import { lastBook, livePages, type Concluded, type RunFacts, type Stored } from './book.ts'
 import { loadDismissals, type Dismissals } from './dismissals.ts'
+import { withGroups } from './match.ts'
 import { totalCost } from './numbers.ts'
 import type { RunPoint } from './published.ts'
 import type { RoomResult } from './schema.ts'
@@ -58,9 +59,9 @@ function wasScripted(rooms: RoomResult[], { last }: Stored): boolean {
 
 function countOpen(stored: Concluded, { reasons }: Dismissals): RunPoint['open'] {
   const open = livePages(stored)
-    .flatMap(({ findings }) => findings)
+    .flatMap(({ scenario, findings }) => findings.map((finding) => ({ ...finding, scenario })))
     .filter((finding) => isOpen(finding) && finding.verified && !reasons.has(finding.id))
-  const at = (severity: Severity): number =>
-    new Set(open.filter((finding) => finding.severity === severity).map(({ id }) => id)).size
+  const causes = groupBy(withGroups(open.sort((a, b) => rank(a.severity) - rank(b.severity))), ({ group }) => group)
+  const at = (severity: Severity): number => causes.filter(([first]) => first.severity === severity).length
   return { critical: at('critical'), high: at('high'), medium: at('medium'), low: at('low') }
 }

@@ -1,7 +1,6 @@
 // Operators word one problem differently each time. Code decides which sightings are the same.
 import type { Sighting } from './schema.ts'
 import { placeOf } from './select.ts'
-import { groupBy } from './statistics.ts'
 
 // Editing a file moves its lines.
 const NEAR_LINES = 3
@@ -20,18 +19,24 @@ export function identify(sightings: readonly Sighting[], known: readonly Sightin
   })
 }
 
-/** Maps each id to the first id that has the same cause, over all scenarios. */
-export function groupIds(findings: readonly (Sighting & { scenario: string })[]): Map<string, string> {
-  const groups = new Map<string, string>()
-  for (const atOnePlace of groupBy(findings, ({ kind, where }) => `${kind} ${where}`)) {
-    const leads: (typeof findings)[number][] = []
-    for (const finding of atOnePlace) {
-      const lead = leads.find((other) => other.scenario !== finding.scenario && isToldAlike(finding, other))
-      if (!lead) leads.push(finding)
-      if (!groups.has(finding.id)) groups.set(finding.id, (lead && groups.get(lead.id)) ?? finding.id)
-    }
-  }
-  return groups
+/** Gives the findings of all scenarios a `group`, which those with one cause share. The first of them names it. */
+export function withGroups<T extends Sighting & { scenario: string }>(findings: readonly T[]): (T & { group: string })[] {
+  const leads: (T & { group: string })[] = []
+  return findings.map((finding) => {
+    const lead = leads.find((other) => other.scenario !== finding.scenario && isOneCause(finding, other))
+    if (lead) return { ...finding, group: lead.group }
+    const isTaken = leads.some(({ group }) => group === finding.id)
+    const grouped = { ...finding, group: isTaken ? `${finding.id}@${finding.scenario}` : finding.id }
+    leads.push(grouped)
+    return grouped
+  })
+}
+
+// An id alone is not enough: two scenarios can each have a `question-left`, about different things.
+function isOneCause(a: Sighting, b: Sighting): boolean {
+  if (a.id !== b.id) return a.kind === b.kind && a.where === b.where && isToldAlike(a, b)
+  if (a.by === 'code' || b.by === 'code') return a.title === b.title && a.where === b.where
+  return linesApart(a.where, b.where) !== undefined || isToldAlike(a, b)
 }
 
 function isRenamed(a: Sighting, b: Sighting): boolean {

@@ -3,7 +3,7 @@ import { rank } from '../base/severity.ts'
 import { lastBook, livePages, type Concluded, type Page, type Tracked } from './book.ts'
 import type { Dismissals } from './dismissals.ts'
 import { History } from './history.ts'
-import { groupIds } from './match.ts'
+import { withGroups } from './match.ts'
 import { coverageOf, numbersOf, totalCost } from './numbers.ts'
 import type { Finding, Findings, ListedRoom } from './published.ts'
 import { isAgainstProduct, isOpen } from './select.ts'
@@ -26,8 +26,7 @@ export function viewsOf(stored: Concluded, dismissals: Dismissals): Views {
   const listed = pages
     .flatMap((page) => page.findings.map((one) => listFinding(one, page, isStale(page.scenario, one), dismissals)))
     .sort(byUrgency)
-  const groups = groupIds(listed)
-  const findings = listed.map((finding) => ({ ...finding, group: groups.get(finding.id) ?? finding.id }))
+  const findings = withGroups(listed)
   const scripted = last.scripted !== 'no'
   const view = (shown: Page[], found: Finding[]): Findings => ({
     version: 1,

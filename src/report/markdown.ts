@@ -2,6 +2,7 @@
 // which cost more time than all the rest of the reports. The tests read what comes out with remark.
 import { oneLine } from '../base/text.ts'
 import { printable, urlPath } from './plain.ts'
+import { CODE_SPAN } from './words.ts'
 
 type Markup<Level> = { level: Level; source: string }
 /** `false` and `undefined` are left out, so that a part can be conditional. */
@@ -10,8 +11,6 @@ export type Inline = Nested<string | Markup<'inline'>>
 export type Block = Nested<Markup<'block'>>
 
 const MOST_INLINE = 4000
-// Agents name flags and files in backticks. A harmless span of that kind is kept as code.
-const CODE_SPAN = /(?<!`)(`[^`|<\\ ][^`|<\\]{0,100}`)(?!`)/
 // An underscore inside a word is never emphasis.
 const SPECIAL = /[\\`*[\]<~]|(?<![a-z\d])_|_(?![a-z\d])|&(?=#?\w+;)|!$|#(?= ?$)/gi
 const OPENS_BLOCK = /^(?:[-+#>=]|\d+[.)](?!\S))/

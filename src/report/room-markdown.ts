@@ -33,7 +33,7 @@ export function roomMarkdown(result: RoomResult, record: RoomRecord | undefined,
         criteria.map(({ ref, text, result, evidence, note }) => [
           [code(ref), ' ', text],
           result === 'met' ? result : strong(result),
-          joined([note, ...evidence.map(({ source, quote }) => [code(source), ` “${oneLine(quote, 200)}”`])], '; '),
+          joined([note, ...evidence.map(({ source, quote }) => [code(source), ` “${oneLine(quote, 200)}”`])], ' '),
         ]),
       ),
     ),

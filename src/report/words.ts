@@ -10,6 +10,9 @@ export const SCRIPTED_NOTICE =
   'This ran on the scripted model: it shows what the harness does, not what a real model would do.'
 export const UNVERIFIED_NOTICE = 'Code could not find these quotes in the record. Check them before you act.'
 
+/** Agents name flags and files in backticks. Splitting by this leaves each harmless span at an odd index. */
+export const CODE_SPAN = /(?<!`)(`[^`|<\\ ][^`|<\\]{0,100}`)(?!`)/
+
 /** The first thing that a reader learns. It never says "no findings" of rooms that were not measured. */
 export function headline(view: Findings): string {
   const { open, unverified } = shelves(view)

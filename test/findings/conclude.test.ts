@@ -135,6 +135,13 @@ describe('identity', () => {
   })
 })
 
+test('one id for two causes makes two groups', async () => {
+  const asked = (scenario: string, title: string) => room({ scenario, sightings: [sighting({ id: 'question-left', by: 'code', title })] })
+  const { latest } = await project(folder()).run([asked('a', 'Which tone?'), asked('b', 'Which file?'), asked('c', 'Which file?')])
+  expect(latest.findings.map(({ group }) => group)).toEqual(['question-left', 'question-left@b', 'question-left@b'])
+  expect(latest.trend[0].open.high).toBe(2)
+})
+
 describe('the top-level view', () => {
   test('keeps the scenarios that a run left out, marks the changed ones stale and drops the deleted', async () => {
     const { run } = project(folder())

@@ -4,7 +4,7 @@ import type { Finding } from '../../findings/published.ts'
 import { shelves, type Cause } from '../../findings/select.ts'
 import { UNVERIFIED_NOTICE, confirmLine, problemsOf, seenLine, someOf, statusName } from '../words.ts'
 import { href, report } from './data.ts'
-import { Badge, Quotes, Section } from './parts.tsx'
+import { Badge, Quotes, Section, prose } from './parts.tsx'
 
 const FILTERS = ['severity', 'kind', 'status', 'scenario'] as const
 const PAGE = 50
@@ -89,15 +89,15 @@ export function FindingCard({ cause }: { cause: Cause }): VNode {
         <span class="quiet">{kind}</span>
         <code class="quiet">{id}</code>
       </p>
-      <h3>{title}</h3>
-      {detail && <p>{detail}</p>}
+      <h3>{prose(title)}</h3>
+      {detail && <p>{prose(detail)}</p>}
       <dl>
         <dt>Fix at</dt>
         <dd>
           <code>{where}</code>
         </dd>
         <dt>Fixed when</dt>
-        <dd>{confirm}</dd>
+        <dd>{prose(confirm)}</dd>
         <dt>{status === 'not-seen' ? 'So far' : 'Seen'}</dt>
         <dd>
           {cause.map((finding) => (

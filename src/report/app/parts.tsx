@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Evidence } from '../../record/schema.ts'
+import { CODE_SPAN } from '../words.ts'
 import { href } from './data.ts'
 
 /** A word in a pill. Its colour comes from `tone`, or from the word itself. */
@@ -9,6 +10,10 @@ export function Badge({ word, tone = word }: { word: string; tone?: string }): V
       {word.replace('-', ' ')}
     </span>
   )
+}
+
+export function prose(text: string): ComponentChildren {
+  return text.split(CODE_SPAN).map((piece, index) => (index % 2 ? <code class="word">{piece.slice(1, -1)}</code> : piece))
 }
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): VNode {

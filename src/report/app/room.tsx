@@ -7,7 +7,7 @@ import { agentName, roomName } from '../words.ts'
 import { href, readRoom, report, type Route } from './data.ts'
 import { Entries, targetOf } from './entries.tsx'
 import { FindingCard } from './findings.tsx'
-import { Badge, Quotes, Section, Table } from './parts.tsx'
+import { Badge, Quotes, Section, Table, prose } from './parts.tsx'
 
 /** The transcript, and beside it the finding that led here with the lines that it points to. */
 export function RoomPage({ dir, route }: { dir: string; route: Route }): VNode {
@@ -117,15 +117,15 @@ function Review({ room: { dir, scenario, summary, criteria, reaches, findings } 
   return (
     <Section title="Review">
       <div class="card review">
-        {summary && <p>{summary}</p>}
+        {summary && <p>{prose(summary)}</p>}
         {found.map(({ id, severity, title, room }) => (
           <p>
-            <Badge word={severity} /> <a href={href({ room, finding: id })}>{title}</a>
+            <Badge word={severity} /> <a href={href({ room, finding: id })}>{prose(title)}</a>
           </p>
         ))}
         {criteria.map(({ ref, text, result, note, evidence }) => (
           <div>
-            <Badge word={result} /> <code class="quiet">{ref}</code> {text}
+            <Badge word={result} /> <code class="quiet">{ref}</code> {prose(text)}
             {note && <p class="quiet">{note}</p>}
             <Quotes evidence={evidence} room={dir} />
           </div>

@@ -57,7 +57,8 @@ const runFactsSchema = z.object({
   surface: z.object({
     files: z.array(z.object({ source: z.string(), bytes: z.number() })),
     tools: z.array(z.string()),
-    tokens: z.number().optional(),
+    /** The size of the MCP tools' definitions. */
+    toolBytes: z.number().optional(),
   }),
   notes: z.array(z.string()),
 })

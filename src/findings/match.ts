@@ -20,7 +20,9 @@ export function identify(sightings: readonly Sighting[], known: readonly Sightin
 }
 
 /** Gives the findings of all scenarios a `group`, which those with one cause share. The first of them names it. */
-export function withGroups<T extends Sighting & { scenario: string }>(findings: readonly T[]): (T & { group: string })[] {
+export function withGroups<T extends Sighting & { scenario: string }>(
+  findings: readonly T[],
+): (T & { group: string })[] {
   const leads: (T & { group: string })[] = []
   return findings.map((finding) => {
     const lead = leads.find((other) => other.scenario !== finding.scenario && isOneCause(finding, other))

@@ -69,11 +69,11 @@ export function coverageOf(surface: RunFacts['surface'], rooms: readonly RoomRes
     of: names.length,
     untouched: names.filter((name) => !touched.has(name)),
   })
-  const bytes = surface.files.reduce((sum, file) => sum + file.bytes, 0)
+  const bytes = surface.files.reduce((sum, file) => sum + file.bytes, surface.toolBytes ?? 0)
   return {
     files: of(surface.files.map(({ source }) => source)),
     tools: of(surface.tools),
-    tokens: Math.round(surface.tokens ?? bytes / BYTES_A_TOKEN),
+    tokens: Math.round(bytes / BYTES_A_TOKEN),
   }
 }
 

@@ -27,6 +27,7 @@ export async function factsOf(run: Run): Promise<Omit<FinishedRun, 'rooms' | 'er
     surface: {
       files: venue?.site.surface.files.map(({ source, bytes }) => ({ source, bytes })) ?? [],
       tools: [...run.tools],
+      toolBytes: run.toolBytes,
     },
     notes: [...run.notes, ...(sandbox?.backend === 'none' ? [unsealed.trim()] : [])],
   }

@@ -52,6 +52,8 @@ export class Run {
   readonly notes: string[] = []
   /** The commands and MCP tools that its rooms were offered. */
   readonly tools = new Set<string>()
+  /** The size of those MCP tools' definitions. */
+  toolBytes = 0
   /** These reject when the product cannot be built or read. Every room then reports that. */
   readonly surface: Promise<Surface>
   readonly venue: Promise<Venue>

@@ -49,6 +49,7 @@ export async function settleRoom(run: Run, booking: Booking, terms: Terms): Prom
   }
   const { cli = [], mcp = [] } = visited.room?.record.given ?? {}
   for (const tool of [...cli, ...mcp.map(({ server, name }) => `mcp:${server}/${name}`)]) run.tools.add(tool)
+  if (mcp.length > 0) run.toolBytes = Buffer.byteLength(JSON.stringify(mcp))
   const result = await saveResult(run, booking, { ...visited, dir, durationMs: performance.now() - started }, terms)
   onEvent?.({ type: 'done', label, result })
   return [result]

@@ -89,7 +89,11 @@ export async function mergeShards(modules: TestModule[], host: Host): Promise<Fi
     rooms,
     errors: errorsIn(selected, config),
     inputs: Object.fromEntries(inputs),
-    surface: { files: facts[0]?.surface.files ?? [], tools: [...new Set(parcels.flatMap(({ tools }) => tools))] },
+    surface: {
+      ...facts[0]?.surface,
+      files: facts[0]?.surface.files ?? [],
+      tools: [...new Set(parcels.flatMap(({ tools }) => tools))],
+    },
     notes: [...new Set(facts.flatMap(({ notes }) => notes))],
   }
 }

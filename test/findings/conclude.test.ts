@@ -136,8 +136,13 @@ describe('identity', () => {
 })
 
 test('one id for two causes makes two groups', async () => {
-  const asked = (scenario: string, title: string) => room({ scenario, sightings: [sighting({ id: 'question-left', by: 'code', title })] })
-  const { latest } = await project(folder()).run([asked('a', 'Which tone?'), asked('b', 'Which file?'), asked('c', 'Which file?')])
+  const asked = (scenario: string, title: string) =>
+    room({ scenario, sightings: [sighting({ id: 'question-left', by: 'code', title })] })
+  const { latest } = await project(folder()).run([
+    asked('a', 'Which tone?'),
+    asked('b', 'Which file?'),
+    asked('c', 'Which file?'),
+  ])
   expect(latest.findings.map(({ group }) => group)).toEqual(['question-left', 'question-left@b', 'question-left@b'])
   expect(latest.trend[0].open.high).toBe(2)
 })
@@ -196,7 +201,7 @@ describe('numbers', () => {
     expect(await liftOf([...rooms(3), ...rooms(3, { ...baseline, status: 'not-measured' })])).toBeUndefined()
     expect(await liftOf([...rooms(3), ...rooms(3, { ...baseline, criteria: verdicts('unclear') })])).toBeUndefined()
     const lift = await liftOf([...rooms(5), ...rooms(5, { ...baseline, ...failed })])
-    expect(lift).toMatchObject({ value: 1, low: expect.closeTo(0.26, 2), high: 1 })
+    expect(lift).toMatchObject({ value: 1, low: expect.closeTo(0.14, 2), high: 1 })
   })
 
   test('a skill that makes things worse is a finding, which failing rooms alone do not settle', async () => {
@@ -226,7 +231,7 @@ describe('numbers', () => {
         room({ ...trigger(false, true), criteria: verdicts('unclear'), model: 'small' }),
         room({ ...trigger(true, false), ...baseline, model: 'small', ...failed }),
       ],
-      { surface: { files, tools: ['greet', 'mcp:a/b'] } },
+      { surface: { files, tools: ['greet', 'mcp:a/b'], toolBytes: 80 } },
     )
     expect(latest.numbers).toMatchObject({
       scenarios: [{ model: 'big' }, { criteria: [{ met: { rooms: 0, of: 1 }, unclear: 1 }] }],
@@ -239,7 +244,7 @@ describe('numbers', () => {
     expect(latest.coverage).toEqual({
       files: { of: 2, untouched: ['notes.md'] },
       tools: { of: 2, untouched: ['mcp:a/b'] },
-      tokens: 100,
+      tokens: 120,
     })
   })
 })

@@ -1,8 +1,16 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { cleanRoomsNeeded, isUnclear, rate } from '../../src/findings/statistics.ts'
+import { cleanRoomsNeeded, difference, isUnclear, rate } from '../../src/findings/statistics.ts'
 import { room, rooms, seen, sighting } from './fixtures.ts'
 import { coverage, seeded, wronglyGone } from './simulation.ts'
+
+/** The chance of each number of hits. */
+function oddsOf(size: number, chance: number) {
+  const odds = [(1 - chance) ** size]
+  for (let hits = 1; hits <= size; hits++)
+    odds.push(odds[hits - 1] * ((size - hits + 1) / hits) * (chance / (1 - chance)))
+  return odds
+}
 
 test('gives the textbook Clopper-Pearson intervals', () => {
   expect(rate(3, 5)).toMatchObject({ low: expect.closeTo(0.1466, 3), high: expect.closeTo(0.9473, 3) })
@@ -34,11 +42,10 @@ test('by exact arithmetic, a fault in 30% to 100% of rooms is called gone at mos
   for (let size = 1; size <= 40; size++) {
     const needed = Array.from({ length: size + 1 }, (_, hits) => cleanRoomsNeeded(hits, size))
     for (let chance = 0.3; chance < 1; chance += 0.01) {
-      let [odds, wrong] = [(1 - chance) ** size, 0]
-      for (let hits = 1; hits <= size; hits++) {
-        odds *= ((size - hits + 1) / hits) * (chance / (1 - chance))
-        wrong += odds * (1 - chance) ** needed[hits]
-      }
+      const wrong = oddsOf(size, chance).reduce(
+        (sum, odds, hits) => sum + (hits && odds * (1 - chance) ** needed[hits]),
+        0,
+      )
       expect(wrong / (1 - (1 - chance) ** size)).toBeLessThanOrEqual(0.05)
     }
   }
@@ -65,6 +72,33 @@ test('the intervals of a rate and of a lift cover the truth 95% of the time', ()
       const covered = coverage(chance, baseline, size, 4000, random)
       expect(Math.min(covered.rate, covered.lift)).toBeGreaterThanOrEqual(0.95)
     }
+  }
+})
+
+test('by exact arithmetic, so does a lift at any two rates, also with unequal arms', () => {
+  const truths = Array.from({ length: 100 }, (_, step) => (step + 0.5) / 100)
+  const outcomes = (size: number) => Array.from({ length: size + 1 }, (_, hits) => rate(hits, size))
+  for (const [n, m] of [
+    [1, 1],
+    [1, 3],
+    [2, 2],
+    [3, 3],
+    [4, 5],
+    [5, 5],
+    [9, 9],
+    [10, 20],
+  ]) {
+    const lifts = outcomes(n).flatMap((a) => outcomes(m).map((b) => ({ a, b, ...difference(a, b) })))
+    const covered = truths.flatMap((p) =>
+      truths.map((q) => {
+        const [P, Q] = [oddsOf(n, p), oddsOf(m, q)]
+        return lifts.reduce(
+          (sum, { a, b, low, high }) => sum + (low <= p - q && p - q <= high ? P[a.rooms] * Q[b.rooms] : 0),
+          0,
+        )
+      }),
+    )
+    expect(Math.min(...covered)).toBeGreaterThanOrEqual(0.95)
   }
 })
 

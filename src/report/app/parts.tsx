@@ -13,7 +13,9 @@ export function Badge({ word, tone = word }: { word: string; tone?: string }): V
 }
 
 export function prose(text: string): ComponentChildren {
-  return text.split(CODE_SPAN).map((piece, index) => (index % 2 ? <code class="word">{piece.slice(1, -1)}</code> : piece))
+  return text
+    .split(CODE_SPAN)
+    .map((piece, index) => (index % 2 ? <code class="word">{piece.slice(1, -1)}</code> : piece))
 }
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): VNode {

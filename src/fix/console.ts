@@ -28,7 +28,7 @@ export function openConsole(stream: NodeJS.WriteStream, { asks }: { asks: boolea
       shown = { state, activity }
       draw()
     },
-    checkpoint: asks ? (next) => (hide(), askNext(next, stream)) : undefined,
+    checkpoint: asks ? (next, signal) => (hide(), askNext(next, stream, signal)) : undefined,
     close() {
       clearInterval(timer)
       hide()
@@ -47,7 +47,7 @@ function statusOf({ steps, step, iterations, costUsd, rejection, scripted }: Sta
   ].join('\n')
 }
 
-async function askNext(next: string, output: NodeJS.WriteStream): Promise<string | undefined> {
+async function askNext(next: string, output: NodeJS.WriteStream, signal: AbortSignal): Promise<string | undefined> {
   const { select } = await import('@clack/prompts')
   const choice = await select({
     message: `Next: ${plain(oneLine(next, 70))}`,
@@ -57,6 +57,7 @@ async function askNext(next: string, output: NodeJS.WriteStream): Promise<string
       { value: 'stop', label: 'Stop', hint: 'resume takes it up again' },
     ],
     output,
+    signal,
   })
   return choice === 'continue' ? next : choice === 'edit' ? edit(next) : undefined
 }

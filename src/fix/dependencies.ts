@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from 'node:fs'
-import { basename, dirname, join, relative } from 'node:path'
+import { existsSync, mkdirSync, readdirSync, readlinkSync, realpathSync, statSync, symlinkSync } from 'node:fs'
+import { basename, dirname, join, relative, resolve } from 'node:path'
 import { isInside } from '../base/paths.ts'
+import { toolchainAt } from '../room/runtime.ts'
 
 /**
  * Installed packages. They lie outside the tree, where no agent's tool can write, and the tree gets links to them.
@@ -9,6 +10,8 @@ import { isInside } from '../base/paths.ts'
 export interface Dependencies {
   root: string
   paths: string[]
+  /** The user installed them. Otherwise a candidate's install script may have, so no link of theirs opens a folder. */
+  isUsers?: boolean
 }
 
 export const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|\.?venv|vendor)$/
@@ -23,38 +26,44 @@ export function borrowDependencies(top: string, files: string[]): Dependencies {
   const folders = new Set(['.', ...files.filter((path) => LOCK_FILE.test(path)).map(dirname)])
   const names = ['node_modules', '.venv', 'venv']
   const paths = [...folders].flatMap((folder) => names.map((name) => join(folder, name)))
-  return { root: top, paths: paths.filter((path) => existsSync(join(top, path))) }
+  return { root: top, isUsers: true, paths: paths.filter((path) => existsSync(join(top, path))) }
 }
 
 /** Links them into a fresh tree, and gives the folders that a sandbox must show for the links to work. */
-export function linkDependencies({ root, paths }: Dependencies, tree: string): string[] {
-  const shown = new Set<string>()
+export function linkDependencies({ root, paths, isUsers }: Dependencies, tree: string): string[] {
+  const shown = new Set(isUsers ? [] : [root])
   const linkPackages = (from: string, to: string): void => {
     mkdirSync(to)
     for (const entry of readdirSync(from, { withFileTypes: true })) {
       const [source, link] = [join(from, entry.name), join(to, entry.name)]
       if (CACHE.test(entry.name)) continue
+      const target = entry.isSymbolicLink() ? follow(source) : source
       if (entry.isDirectory() && entry.name.startsWith('@')) linkPackages(source, link)
-      else symlinkSync(entry.isSymbolicLink() ? follow(source) : source, link)
+      else if (target) symlinkSync(target, link)
     }
   }
-  // A workspace's own package must lead to the tree's copy of it.
-  const follow = (link: string): string => {
-    const target = existsSync(link) ? realpathSync(link) : link
-    if (isInside(target, root) && !target.includes('/node_modules/')) return join(tree, relative(root, target))
-    if (!isInside(root, target) && !isInside(target, root)) shown.add(target)
-    return link
+  const follow = (link: string): string | undefined => {
+    // A workspace's own package must lead to the tree's copy of it.
+    const named = resolve(dirname(link), readlinkSync(link))
+    const own = isInside(named, root) && !named.includes('/node_modules/') && join(tree, relative(root, named))
+    if (own) return existsSync(own) ? own : undefined
+    const real = existsSync(link) ? realpathSync(link) : undefined
+    if (!real || [root, tree].some((folder) => isInside(real, folder))) return real
+    if (!isUsers || isInside(root, real)) return undefined
+    shown.add(real)
+    return real
   }
   for (const path of paths) {
     const [from, to] = [join(root, path), join(tree, path)]
+    if (!isUsers && !isRealFolder(from)) continue
     if (!isRealFolder(dirname(to)) || readdirSync(dirname(to)).includes(basename(to))) continue
-    shown.add(from)
-    if (basename(path) === 'node_modules') linkPackages(from, to)
+    if (isUsers) for (const folder of toolchainAt(from).paths) shown.add(folder)
+    if (basename(path) === 'node_modules') linkPackages(realpathSync(from), to)
     else symlinkSync(from, to)
   }
   return [...shown]
 }
 
 function isRealFolder(path: string): boolean {
-  return existsSync(path) && realpathSync(path) === path
+  return existsSync(path) && realpathSync(path) === path && statSync(path).isDirectory()
 }

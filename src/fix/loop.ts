@@ -45,7 +45,7 @@ async function checkpoint(run: Run): Promise<void> {
   if (!run.console.checkpoint) return
   const step = currentStep(run.state)
   const text = step.detail || run.state.task
-  const edited = await run.console.checkpoint(text)
+  const edited = await run.console.checkpoint(text, run.signal)
   if (edited === undefined) throw new Stop('interrupted', 'Stopped at a checkpoint.')
   if (edited.trim() === text.trim()) return
   step.detail = edited

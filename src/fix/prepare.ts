@@ -34,8 +34,8 @@ export async function prepareGates(run: Run): Promise<void> {
   }
   for (const result of await runGates(run, state.base, 'base')) {
     const log = await readFile(join(run.dir, result.log), 'utf8')
-    // A new project's own scripts are still to be written.
-    const isToCome = state.fromNothing && /[/.]/.test(result.command)
+    // A new project's own scripts and packages are still to be written.
+    const isToCome = state.fromNothing && (state.setup || /[/.]|^npm /.test(result.command))
     const cannotStart =
       CANNOT_START.includes(result.exit ?? 0) ||
       /^npm (?:error|ERR!) Missing script|: No module named pytest$/m.test(log)

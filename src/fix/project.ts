@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs'
 import { readdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
+import { glob } from 'tinyglobby'
 import { readText } from '../base/disk.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { DISMISSALS_FILE } from '../findings/dismissals.ts'
+import { MANIFEST } from '../room/plugin.ts'
 import { fixturePaths, keyPaths } from '../room/private.ts'
 import { loadScenarios } from '../scenario/load.ts'
 import type { Scenario } from '../scenario/schema.ts'
@@ -27,7 +30,8 @@ export async function findProject(cwd: string, given: string | undefined): Promi
 }
 
 export async function projectOf(config: Config, file?: string): Promise<Project> {
-  const scenarios = (await loadScenarios(config)).map((loaded) => {
+  const files = existsSync(config.scenarios) ? await loadScenarios(config) : []
+  const scenarios = files.map((loaded) => {
     if ('error' in loaded) throw loaded.error
     return loaded.scenario
   })
@@ -55,7 +59,7 @@ export async function measuringSide(
     ...Object.values(config.evidence).map(({ command }) => command),
     ...Object.values(config.screens).map((screen) => ('terminal' in screen ? screen.terminal : [])),
   ]
-  const { cli, mcp, start } = config.product
+  const { cli, mcp, start, skills, plugin } = config.product
   const product = new Set(
     [
       ...Object.values(cli),
@@ -64,13 +68,20 @@ export async function measuringSide(
     ].flat(),
   )
   const scripts = commands.flat().filter((word) => word.startsWith('/') && !product.has(word))
+  const evals = [skills, plugin ?? []]
+    .flat()
+    .map((cwd) => glob('**/evals', { cwd, absolute: true, onlyDirectories: true, ignore: ['**/node_modules'] }))
+  // These name servers, which start with the user's variables.
+  const servers = plugin ? [join(plugin, MANIFEST), join(plugin, '.mcp.json')] : []
   const within = async (paths: string[]): Promise<string[]> => {
     const real = await Promise.all(paths.map((path) => realpath(path).catch(() => path)))
     const inside = [...paths, ...real].filter((path) => isInside(path, top) && !isInside(config.root, path))
     return [...new Set(inside.map((path) => portablePath(path, top)))]
   }
   return {
-    hidden: await within(keyPaths(config)),
-    frozen: await within([file, join(config.root, DISMISSALS_FILE), configs.flatMap(fixturePaths), scripts].flat()),
+    hidden: await within([...keyPaths(config), ...(await Promise.all(evals)).flat()]),
+    frozen: await within(
+      [file, join(config.root, DISMISSALS_FILE), configs.flatMap(fixturePaths), scripts, servers].flat(),
+    ),
   }
 }

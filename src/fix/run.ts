@@ -17,7 +17,7 @@ export interface Console {
   /** What is going on now. */
   show(state: State, activity: string): void
   /** Asks between iterations. Gives the next step's text, edited or not, or nothing to stop. */
-  checkpoint?(next: string): Promise<string | undefined>
+  checkpoint?(next: string, signal: AbortSignal): Promise<string | undefined>
 }
 
 export interface RunParts {

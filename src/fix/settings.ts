@@ -16,11 +16,15 @@ export function mergeFlags(under: Flags, over: Flags): Flags {
   for (const key of ['protect', 'allow', 'network', 'paths'] as const) {
     merged[key] = [...new Set([...(under[key] ?? []), ...(over[key] ?? [])])]
   }
-  for (const role of ROLES) {
-    const { agent, model } = { ...under[role], ...over, ...over[role] }
-    merged[role] = { agent, model }
-  }
+  const general = { agent: over.agent, model: over.model }
+  for (const role of ROLES) merged[role] = overlay(overlay(under[role], general), over[role])
   return merged
+}
+
+/** A model's name belongs to its agent, so it does not carry over to another. */
+function overlay(under: RoleSettings = {}, over: RoleSettings = {}): RoleSettings {
+  const isOther = over.agent && under.agent && over.agent !== under.agent
+  return { agent: over.agent ?? under.agent, model: over.model ?? (isOther ? undefined : under.model) }
 }
 
 export function resolveSettings(flags: Flags, root: string, config: Config | undefined): Settings {
@@ -37,8 +41,7 @@ export function roleOf(
   role: Role,
   config: Config | undefined,
 ): RoleSettings & Pick<Config['room'], 'agent'> {
-  const named = settings[role].agent ?? settings.agent
-  const model = settings[role].model ?? settings.model
+  const { agent: named, model } = overlay(settings, settings[role])
   if (named) return { agent: named, model }
   const { agent = 'claude', model: roomModel } = config?.room ?? {}
   // The built-in agent has no model of its own.

@@ -2,11 +2,11 @@ import { realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { isInside } from '../base/paths.ts'
+import type { Env } from '../base/process.ts'
 import { readShell } from '../record/commands.ts'
 import { findProgram, merge, runtimeOf, type Runtime } from '../room/runtime.ts'
 
-/** The public registries that a set-up command may reach. */
-export const REGISTRIES = [
+const REGISTRIES = [
   'registry.npmjs.org',
   'registry.yarnpkg.com',
   'pypi.org',
@@ -16,6 +16,21 @@ export const REGISTRIES = [
   'index.crates.io',
   'static.crates.io',
 ]
+
+const MIRRORS = ['npm_config_registry', 'NPM_CONFIG_REGISTRY', 'PIP_INDEX_URL', 'UV_DEFAULT_INDEX', 'GOPROXY']
+const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'PIP_CERT', 'REQUESTS_CA_BUNDLE', 'CARGO_HTTP_CAINFO']
+
+/** What a set-up command may reach: the public registries, and the user's mirrors unless a URL holds a credential. */
+export function registryAccess(env: Env): { hosts: string[]; files: string[]; variables: Record<string, string> } {
+  const set = (names: string[]): [string, string][] => names.flatMap((name) => (env[name] ? [[name, env[name]]] : []))
+  const mirrors = set(MIRRORS).filter(([, url]) => !url.includes('@'))
+  const urls = mirrors.flatMap(([, list]) => list.split(/[,|]/)).filter((url) => URL.canParse(url))
+  return {
+    hosts: [...REGISTRIES, ...urls.map((url) => new URL(url).host)],
+    files: set(CERTIFICATES).map(([, path]) => path),
+    variables: Object.fromEntries([...mirrors, ...set(CERTIFICATES)]),
+  }
+}
 
 /** Where the programs that a script names really live, so that one under a version manager runs in the sandbox. */
 export async function findToolchain(script: string, root: string): Promise<Runtime> {

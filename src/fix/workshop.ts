@@ -15,7 +15,7 @@ import {
 import type { Clone } from './git/clone.ts'
 import type { Tree } from './git/tree.ts'
 import type { Settings } from './settings.ts'
-import { REGISTRIES, packageStores } from './toolchain.ts'
+import { packageStores, registryAccess } from './toolchain.ts'
 
 export interface WorkshopParts {
   /** A temporary folder outside the user's checkout. It holds the tree. */
@@ -69,7 +69,7 @@ export class Workshop {
     this.dir = parts.dir
     this.tree = parts.tree
     this.cwd = join(parts.tree.dir, parts.prefix)
-    this.#dependencies = { root: parts.top, paths: [] }
+    this.#dependencies = { root: parts.top, paths: [], isUsers: true }
   }
 
   get installed(): string[] {
@@ -80,7 +80,7 @@ export class Workshop {
   async checkOut(commit: string): Promise<void> {
     if (commit === this.#fresh) return
     await this.tree.reset(commit)
-    this.linked = linkDependencies(this.#dependencies, this.tree.dir).flatMap((path) => toolchainAt(path).paths)
+    this.linked = linkDependencies(this.#dependencies, this.tree.dir)
     this.#fresh = commit
   }
 
@@ -154,8 +154,10 @@ export class Workshop {
     this.#dependencies = { root, paths: [] }
     await this.checkOut(commit)
     const mounts = packageStores(store).folders.map((path): Mount => ({ path, access: 'write' }))
-    const env = { GOFLAGS: '-modcacherw', npm_config_cache: join(store, 'npm') }
-    const ran = await this.inCell({ access: 'write', mounts, hosts: REGISTRIES, env }, async (cell) => {
+    const { hosts, files, variables } = registryAccess(process.env)
+    mounts.push(...files.map((path): Mount => ({ path, access: 'read' })))
+    const env = { ...variables, GOFLAGS: '-modcacherw', npm_config_cache: join(store, 'npm') }
+    const ran = await this.inCell({ access: 'write', mounts, hosts, env }, async (cell) => {
       const result = await cell.run(setup)
       const blocked = cell.confinement.enclosure.blockedHosts().map((host) => `\n${host} was blocked; see --network.`)
       return { ...result, output: result.output + blocked.join('') }

@@ -12,7 +12,9 @@ export function checkoutOf({ root }: Config): string[] {
     (folder) =>
       !holdsHome(folder) && (existsSync(join(folder, 'pnpm-workspace.yaml')) || manifestOf(folder).workspaces),
   )
-  const linked = Object.keys(manifestOf(root).dependencies ?? {}).map((name) => join(root, 'node_modules', name))
+  // Under `fix` an agent wrote this manifest, so a name must not lead elsewhere.
+  const names = Object.keys(manifestOf(root).dependencies ?? {}).filter((name) => !name.includes('..'))
+  const linked = names.map((name) => join(root, 'node_modules', name))
   const packages = linked.filter(existsSync).map(realPath)
   const folders = new Set([root, ...packages].flatMap(ancestors))
   const modules = [...folders].map((folder) => join(folder, 'node_modules')).filter(existsSync)

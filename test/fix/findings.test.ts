@@ -46,6 +46,16 @@ describe.skipIf(!hasSandbox)('fixing a finding', () => {
     expect(run.lines.at(-1)).toContain(`no-locale is gone: ${measured.targets[0]!.rooms} clean rooms of greet.`)
   })
 
+  test('writing over a scenario does not bring the real one into the tree', async () => {
+    let seen = ''
+    const builder: Act[] = [
+      skill('', { 'scenarios/greet.md': 'mine' }),
+      async ({ sh }) => (seen = await sh('ls -A . scenarios')),
+    ]
+    await measured.fix({ builder, flags: { maxIterations: 2 } })
+    expect(seen).toMatch(/scenarios.*No such file/)
+  })
+
   test('an unknown id is refused, and so is measuring by scenarios that have changed', async () => {
     await expect(chooseTargets(measured.project, ['no-local'])).rejects.toThrow('Did you mean "no-locale"?')
     const verifier = () => writeFiles(dir, { 'scenarios/part.md': 'edited' })

@@ -3,10 +3,13 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import which from 'which'
+import { resolveConfig } from '../../src/config/resolve.ts'
 import { parseCargo, parseGo, parseJest } from '../../src/fix/gates/parse.ts'
 import type { GateResult, Test } from '../../src/fix/gates/result.ts'
 import { followGate } from '../../src/fix/gates/scripts.ts'
 import { GRANULARITIES, mergeSteps } from '../../src/fix/granularity.ts'
+import { mergeFlags, resolveSettings, roleOf, type Flags } from '../../src/fix/settings.ts'
+import { registryAccess } from '../../src/fix/toolchain.ts'
 import { stillRed } from '../../src/fix/verify/red.ts'
 import { folder } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
@@ -176,4 +179,29 @@ test('merging brings a plan into its range, and keeps every step in order', () =
     }),
     { seed: 9 },
   )
+})
+
+test("each role keeps the config's agent and model until a flag says otherwise, also after a resume", () => {
+  const fix = { model: 'small', verifier: { agent: 'codex', model: 'large' }, protect: ['a'] }
+  const config = resolveConfig({ product: { docs: ['a.md'] }, fix }, folder())
+  const seats = (flags: Flags) => {
+    const settings = resolveSettings(mergeFlags(flags, {}), config.root, config)
+    return [
+      ...(['builder', 'verifier'] as const).map((role) => Object.values(roleOf(settings, role, config)).join()),
+      ...settings.protect,
+    ]
+  }
+  expect(seats({})).toEqual(['claude,small', 'codex,large', 'a'])
+  expect(seats({ verifier: { agent: 'claude' }, protect: ['b'] })).toEqual(['claude,small', 'claude,small', 'a', 'b'])
+  expect(seats({ agent: 'builtin', model: 'x/y' })).toEqual(['builtin,x/y', 'builtin,x/y', 'a'])
+})
+
+test('a set-up command gets a mirror only if its URL holds no credential', () => {
+  const env = {
+    npm_config_registry: 'https://mirror.test:8443/',
+    PIP_INDEX_URL: 'https://me:pw@private.test/',
+    TOKEN: 'x',
+  }
+  const { hosts, variables } = registryAccess(env)
+  expect([hosts.at(-1), variables]).toEqual(['mirror.test:8443', { npm_config_registry: env.npm_config_registry }])
 })

@@ -322,4 +322,19 @@ describe.skipIf(!hasSandbox)('what a builder is kept from', () => {
     expect([run.outcome, run.changed()]).toEqual(['complete', ['lib/index.js']])
     expect(readFileSync(join(dir, 'node_modules/dep/index.js'), 'utf8')).toBe('')
   })
+
+  test('links that an install script makes open no folder, and a held-out check is shown to the gate alone', async () => {
+    const outside = folder({ 'check.sh': 'grep -q + node_modules/own/sum.js # held out', 'secret/key': 'private' })
+    const setup = `mkdir node_modules; ln -s ../lib node_modules/own; ln -s ${outside}/secret node_modules/x; ln -s ${outside} venv`
+    let seen = ''
+    const builder: Act = async ({ sh, write }) => {
+      seen = await sh(`cat node_modules/x/key venv/check.sh ${outside}/secret/key ${outside}/check.sh`)
+      write({ 'lib/sum.js': FIXED })
+    }
+    const run = await runFix(repo({ 'lib/sum.js': BROKEN }), {
+      flags: { setup, gate: [`sh ${outside}/check.sh`] },
+      builder,
+    })
+    expect([run.outcome, seen.match(/No such file/g)?.length]).toEqual(['complete', 4])
+  })
 })

@@ -84,7 +84,7 @@ async function buildFor(run: Run, project: Project, commit: string): Promise<Ret
     run.show('building the product')
     const built = await workshop.inCell({ access: 'write' }, (cell) => cell.run(quote(build)))
     if (built.code !== 0) throw new Unfit(`The product's build ${built.how}.\n${clip(built.output.trim(), 4000)}`)
-    const [link] = await workshop.tree.strayLinks(workshop.installed)
+    const [link] = await workshop.tree.strayLinks(workshop.linked)
     if (link) throw new Unfit(`The product's build made ${link}, a link that leaves the project.`)
     const [pasted] = await pastedCriteria(project, config)
     if (pasted) throw new Unfit(pasted)

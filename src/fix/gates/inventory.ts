@@ -1,6 +1,7 @@
 import { lstat, readFile, readdir } from 'node:fs/promises'
 import { extname, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { ifMissing } from '../../base/error.ts'
 import { packageFile, portablePath } from '../../base/paths.ts'
 import type { Env } from '../../base/process.ts'
 import { parseCargo, parseGo, parseJest, parseNode, parsePytest } from './parse.ts'
@@ -46,9 +47,10 @@ export async function readInventory(
   { cwd, top }: { cwd: string; top: string },
 ): Promise<Inventory | undefined> {
   const found: [Runner, Test[] | undefined][] = []
-  for (const name of await readdir(reports)) {
+  // The code under test can write here too, so a link or a FIFO is never opened.
+  const isThere = (await lstat(reports).catch(ifMissing))?.isDirectory()
+  for (const name of isThere ? await readdir(reports) : []) {
     const [runner, parse] = REPORTS[extname(name)] ?? []
-    // The code under test can write here too, so a link or a FIFO is never opened.
     const stats = await lstat(join(reports, name))
     if (!runner || !parse || !stats.isFile() || stats.size > LARGEST_REPORT) continue
     const tests = await readFile(join(reports, name), 'utf8')

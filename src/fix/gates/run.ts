@@ -1,8 +1,11 @@
+import { statSync } from 'node:fs'
 import { mkdir, mkdtemp } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import stripAnsi from 'strip-ansi'
 import { z } from 'zod'
 import { readJson } from '../../base/disk.ts'
+import { isInside } from '../../base/paths.ts'
+import { readShell } from '../../record/commands.ts'
 import type { Mount } from '../../sandbox/seam.ts'
 import type { Run } from '../run.ts'
 import { REPORTER_FILES, readInventory, reportingEnv } from './inventory.ts'
@@ -17,7 +20,7 @@ export async function runGates(run: Run, commit: string, folder: string): Promis
   const cache = join(workshop.dir, 'go-cache')
   await mkdir(cache, { recursive: true })
   const mounts: Mount[] = [
-    ...REPORTER_FILES.map((path): Mount => ({ path, access: 'read' })),
+    ...[...REPORTER_FILES, ...(await outsideFiles(run))].map((path): Mount => ({ path, access: 'read' })),
     { path: cache, access: 'write' },
   ]
   const results: GateResult[] = []
@@ -38,6 +41,15 @@ export async function runGates(run: Run, commit: string, folder: string): Promis
   })
   await run.write(posix.join(folder, 'gates.json'), JSON.stringify({ version: 1, results }, null, 2))
   return loadResults(run, folder)
+}
+
+/** Files elsewhere that the user's own gate names, such as held-out checks. Only gates see them. */
+async function outsideFiles({ settings, origin, state }: Run): Promise<string[]> {
+  const words = (await readShell(settings.gate?.join('\n') ?? '')).invocations.flatMap((call) => call.words)
+  const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false
+  return words.filter(
+    (word) => /^\/[\w./ -]+$/.test(word) && !isInside(word, origin?.top ?? state.root) && isFile(word),
+  )
 }
 
 /** As they were saved, so that a test whose name was masked has one id before and after a resume. */

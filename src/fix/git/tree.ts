@@ -72,13 +72,12 @@ export class Tree {
     )
   }
 
-  /** The links that no commit holds and that lead out of the folder, apart from those to `installed` packages. */
-  async strayLinks(installed: string[]): Promise<string[]> {
+  /** The links that no commit holds, and that lead neither into the folder nor into one that is `allowed`. */
+  async strayLinks(allowed: string[]): Promise<string[]> {
     sweep(this.dir)
-    const excluded = installed.map((path) => `--exclude=${exactly(path)}`)
-    const made = entries(await this.#git(['ls-files', '-z', '--others', ...excluded]))
+    const made = entries(await this.#git(['ls-files', '-z', '--others']))
     const targets = await Promise.all(made.map((path) => realpath(join(this.dir, path)).catch(() => '/')))
-    return made.filter((_, index) => !isInside(targets[index] ?? '/', this.dir))
+    return made.filter((_, index) => ![this.dir, ...allowed].some((folder) => isInside(targets[index] ?? '/', folder)))
   }
 
   /** Stages what changed, path by path. Nothing may be running in the folder. */

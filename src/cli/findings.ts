@@ -14,7 +14,7 @@ import { displayOf } from '../report/live.ts'
 import { renderComparison, renderList } from '../report/terminal-list.ts'
 import { someOf } from '../report/words.ts'
 
-export interface FindingsFlags {
+interface FindingsFlags {
   severity?: Severity
   kind?: string[]
   status?: string[]

@@ -48,7 +48,7 @@ export interface RoomDetail extends Pick<RoomRecord, 'durationMs' | 'ending' | '
 }
 
 /** What of a room may go into the page. */
-export interface Allowance {
+interface Allowance {
   mask: Mask
   characters: number
   /** Shared by all rooms, and used up as pictures go in. */

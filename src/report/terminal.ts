@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { isInside, portablePath } from '../base/paths.ts'
 import { count } from '../base/text.ts'
 import type { Config } from '../config/resolve.ts'
+import { exitProblems } from '../findings/gate.ts'
 import { STATUSES } from '../findings/names.ts'
 import type { Findings } from '../findings/published.ts'
 import { shelves, type Cause } from '../findings/select.ts'
@@ -14,12 +15,12 @@ const MOST_CAUSES = 20
 
 /** What a run closes with. */
 export function renderSummary(
-  config: Pick<Config, 'root' | 'output'>,
+  config: Pick<Config, 'root' | 'output' | 'failOn'>,
   { run, latest }: Views,
   options: TerminalOptions,
 ): string {
   const page = new Page(options)
-  const { dim, yellow } = page.colors
+  const { dim, red, yellow } = page.colors
   const { open, unverified, notSeen, gone } = shelves(run)
   const settled = gone.filter((cause) => cause.some(({ since }) => since === run.run))
   const causes = [...open, ...unverified, ...notSeen, ...settled]
@@ -36,6 +37,7 @@ export function renderSummary(
       causes.length > 0 && page.row('Changes', changes(causes)),
       run.toConfirm.rooms > 0 && page.row('To confirm', `${say.confirmLine(run)}:\nquality-loop run --confirm`),
       elsewhere > 0 && page.row('Earlier', `${count(elsewhere, 'more open finding')} that this run did not judge`),
+      ...exitProblems(config, run).map((problem) => page.row('Exit status', plain(problem), red)),
       page.row('Rooms', say.roomsLine(run)),
       // Not wrapped, so that it can be clicked.
       dim('Report'.padEnd(LABEL_WIDTH)) + plain(isInside(path, config.root) ? portablePath(path, config.root) : path),

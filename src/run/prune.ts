@@ -8,7 +8,7 @@ import { HISTORY_FILE, loadConcluded } from '../findings/store.ts'
 import { findEarlier } from './reuse.ts'
 import { isRunning } from './status.ts'
 
-export interface Pruned {
+interface Pruned {
   removed: string[]
   kept: string[]
 }

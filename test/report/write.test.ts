@@ -127,6 +127,7 @@ test('hostile text stays text in every format, and each format is valid and name
     expect(text).toContain('scripted model')
   for (const text of [...pages, terminal, annotations, read('junit.xml')]) expect(text).not.toMatch(CONTROL)
   expect(terminal).not.toMatch(COMMAND)
+  expect(terminal).toContain('Exit status  1 finding meets failOn: style-flag.')
   for (const page of pages) {
     const tree = parse(page)
     expect(nodeTypes(tree).filter((type) => type === 'html' || type === 'image')).toEqual([])

@@ -53,12 +53,15 @@ export const anthropic: Protocol<Body> = {
     }
   },
 
-  write(response, { id, say, calls, usage }, { model, stream }) {
+  write(response, { id, say, calls, usage, cutOff }, { model, stream }) {
     const content: Block[] = [
       ...(say ? [{ type: 'text', text: say }] : []),
       ...calls.map((call, index) => ({ type: 'tool_use', id: `toolu_${id}_${index}`, ...call })),
     ]
-    const stop = { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn', stop_sequence: null }
+    const stop = {
+      stop_reason: cutOff ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn',
+      stop_sequence: null,
+    }
     const tokens = { input_tokens: usage.input, output_tokens: usage.output }
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, usage: tokens }
     if (!stream) return sendJson(response, 200, { ...message, ...stop, content })

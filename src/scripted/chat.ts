@@ -34,7 +34,7 @@ export const chat: Protocol<Body> = {
     }
   },
 
-  write(response, { id, say, calls, usage }, { model, stream }) {
+  write(response, { id, say, calls, usage, cutOff }, { model, stream }) {
     const toolCalls = calls.map(({ name, input }, index) => ({
       index,
       id: `call_${id}_${index}`,
@@ -48,7 +48,11 @@ export const chat: Protocol<Body> = {
       created: Math.floor(Date.now() / 1000),
       model,
       choices: [
-        { index: 0, [stream ? 'delta' : 'message']: message, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' },
+        {
+          index: 0,
+          [stream ? 'delta' : 'message']: message,
+          finish_reason: cutOff ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop',
+        },
       ],
       usage: { prompt_tokens: usage.input, completion_tokens: usage.output, total_tokens: usage.input + usage.output },
     }

@@ -40,14 +40,14 @@ export const gemini: Protocol<Body> = {
     }
   },
 
-  write(response, { id, say, calls, usage }) {
+  write(response, { id, say, calls, usage, cutOff }) {
     const parts = [
       ...(say ? [{ text: say }] : []),
       ...calls.map(({ name, input }) => ({ functionCall: { name, args: input }, thoughtSignature: id })),
     ]
     sendJson(response, 200, {
       responseId: id,
-      candidates: [{ index: 0, content: { role: 'model', parts }, finishReason: 'STOP' }],
+      candidates: [{ index: 0, content: { role: 'model', parts }, finishReason: cutOff ? 'MAX_TOKENS' : 'STOP' }],
       usageMetadata: {
         promptTokenCount: usage.input,
         candidatesTokenCount: usage.output,

@@ -15,6 +15,7 @@ export interface Reply {
   say?: string
   calls: Call[]
   usage: Usage
+  cutOff?: boolean
 }
 
 /** One provider's wire format. */

@@ -51,7 +51,7 @@ export const responses: Protocol<Body> = {
     }
   },
 
-  write(response, { id, say, calls, usage }, { model, stream }) {
+  write(response, { id, say, calls, usage, cutOff }, { model, stream }) {
     const content = [{ type: 'output_text', text: say, annotations: [] }]
     const output = [
       ...(say ? [{ type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content }] : []),
@@ -59,12 +59,15 @@ export const responses: Protocol<Body> = {
     ]
     const head = { id: `resp_${id}`, object: 'response', created_at: Math.floor(Date.now() / 1000), model }
     const tokens = { input_tokens: usage.input, output_tokens: usage.output, total_tokens: usage.input + usage.output }
-    const whole = { ...head, status: 'completed', output, usage: tokens }
+    const ending = cutOff
+      ? { status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } }
+      : { status: 'completed' }
+    const whole = { ...head, ...ending, output, usage: tokens }
     if (!stream) return sendJson(response, 200, whole)
     sendEvents(response, [
       { type: 'response.created', response: { ...head, status: 'in_progress', output: [] } },
       ...output.map((item, index) => ({ type: 'response.output_item.done', output_index: index, item })),
-      { type: 'response.completed', response: whole },
+      { type: `response.${ending.status}`, response: whole },
     ])
   },
 

@@ -33,11 +33,11 @@ export interface Usage {
   output: number
 }
 
-/** A string is a final reply. */
+/** A string is a final reply. `cutOff` ends an answer as the limit of tokens would. */
 export type Answer =
   | string
   | Action
-  | { say?: string; calls?: Action[]; usage?: Usage; latency?: number }
+  | { say?: string; calls?: Action[]; usage?: Usage; latency?: number; cutOff?: boolean }
   | { error: number; message?: string; headers?: Record<string, string> }
   | { hang: true }
 

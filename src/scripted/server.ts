@@ -98,6 +98,7 @@ async function respond(response: ServerResponse, exchange: Exchange, options: Sc
   const reply = {
     id: `scripted_${randomUUID().slice(0, 8)}`,
     say: answer.say,
+    cutOff: answer.cutOff,
     calls: (answer.calls ?? []).map((action) => toCall(action, heard)),
     usage: answer.usage ?? options.usage ?? USAGE,
   }

@@ -31,6 +31,11 @@ describe.each(['anthropic', 'openai', 'gemini', 'deepseek', 'openai-compatible']
     expect(requests).toMatchObject([{ model: 'm', messages: ['Hi.'], turn: 0 }])
   })
 
+  test('an answer that is cut off', async () => {
+    const { model } = await answering(name, { say: 'On', cutOff: true })
+    expect((await model.doGenerate(request)).finishReason.unified).toBe('length')
+  })
+
   test('an error', async () => {
     const { model } = await answering(name, { error: 429, message: 'Slow down.' })
     await expect(model.doGenerate(request)).rejects.toMatchObject({ statusCode: 429, message: 'Slow down.' })

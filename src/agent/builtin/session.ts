@@ -143,5 +143,8 @@ function handBack(reply: string, finish: string, steps: number): Turn {
   const broken = (reason: string): Turn => ({ status: 'broken', cause: 'model', reason })
   if (finish === 'length') return broken("The model's answer was cut off at its limit of tokens.")
   if (finish === 'content-filter' || finish === 'error') return broken(`The provider ended the answer (${finish}).`)
+  if (/^\s*<tool_call>/.test(reply)) {
+    return broken("The model wrote a tool call that its server did not recognise. Check the server's chat template.")
+  }
   return reply.trim() || steps > 0 ? { status: 'finished', reply } : broken('The model gave an empty answer.')
 }

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs'
-import { readdir, rm } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { glob } from 'tinyglobby'
-import { ifMissing } from '../base/error.ts'
 import { livePages } from '../findings/book.ts'
 import { HISTORY_FILE, loadConcluded } from '../findings/store.ts'
 import { findEarlier } from './reuse.ts'
-import { isRunning } from './status.ts'
+import { foldersIn, isRunning } from './status.ts'
 
 interface Pruned {
   removed: string[]
@@ -16,8 +15,7 @@ interface Pruned {
 /** Removes the folders of old runs. It spares the newest `keep`, any that runs, and any that the history points to. */
 export async function pruneRuns(output: string, keep: number, { dryRun = false } = {}): Promise<Pruned> {
   const folder = join(output, 'runs')
-  const entries = (await readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? []
-  const runs = entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort()
+  const runs = (await foldersIn(folder)).sort()
   if (runs.length === 0) return { removed: [], kept: [] }
   // Asked first: a run that ends in between is then in the history.
   const going = await Promise.all(runs.map((run) => isRunning(join(folder, run))))

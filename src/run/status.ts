@@ -97,7 +97,7 @@ async function standingOf(dir: string, isGoing: boolean): Promise<Omit<RunStatus
   }
 }
 
-async function foldersIn(dir: string): Promise<string[]> {
+export async function foldersIn(dir: string): Promise<string[]> {
   const entries = (await readdir(dir, { withFileTypes: true }).catch(ifMissing)) ?? []
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name)
 }

@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { compareRuns } from '../../src/findings/compare.ts'
 import { writeReports } from '../../src/report/write.ts'
 import { pruneRuns } from '../../src/run/prune.ts'
+import { markRunning } from '../../src/run/status.ts'
 import { folder, writeFiles } from '../support/folder.ts'
 import { project as userProject } from '../support/project.ts'
 import { project, room, seen, sighting } from './fixtures.ts'
@@ -55,9 +56,9 @@ test('clean spares what the history points to, and what still runs', async () =>
   for (const [n, result] of results.entries()) {
     await writeReports(config, await run([{ ...result, dir: `runs/r${n + 1}/a` }], { inputs }))
   }
+  onTestFinished(await markRunning(join(config.output, 'runs/r0-live'), () => {}))
   writeFiles(config.output, {
-    'runs/r0-live/running.json': JSON.stringify({ pid: process.pid }),
-    'runs/r0-killed/running.json': JSON.stringify({ pid: 2 ** 30 }),
+    'runs/r0-killed/running.json': JSON.stringify({ version: 1 }),
     'reuse/dangling.json': JSON.stringify({ version: 1, dir: 'runs/r1/a' }),
   })
   expect((await pruneRuns(config.output, 2, { dryRun: true })).removed).toEqual(['r0-killed', 'r1'])

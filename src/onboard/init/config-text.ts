@@ -3,6 +3,7 @@ import type { Found } from './detect.ts'
 import { members } from './literal.ts'
 
 export const IMPORT_LINE = "import { qualityLoop } from 'quality-loop'"
+export const UNIT_PROJECT = "{ extends: true, test: { name: 'unit' } }"
 
 /** The lines of the `qualityLoop()` call. */
 export function callFor(found: Found, more: Omit<Options, 'product'>): string[] {
@@ -27,6 +28,6 @@ export function configWith(call: string[], others: string[]): string {
   return [IMPORT_LINE, "import { defineConfig } from 'vitest/config'", '', ...config, ''].join('\n')
 }
 
-function block(opening: string, lines: string[], closing: string): string[] {
+export function block(opening: string, lines: string[], closing: string): string[] {
   return [opening, ...lines.map((line) => `  ${line}`), closing]
 }

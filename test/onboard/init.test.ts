@@ -91,7 +91,7 @@ test('a Python product is told what to install, and keeps a scenarios folder of 
   const dir = folder({ 'pyproject.toml': '[project.scripts]\ntally = "tally:main"', 'scenarios/load.py': '' })
   const { done, todo } = await setUp(dir)
   expect(done).toEqual(expect.arrayContaining(['Wrote package.json', 'Wrote quality-scenarios/01_first.md']))
-  expect(todo.join('\n')).toMatch(/npm install -D vitest quality-loop\n.*python3 -m venv \.venv/)
+  expect(todo.join('\n')).toMatch(/npm install -D vitest quality-loop\n.*tool\.setuptools.*\n.*python3 -m venv \.venv/)
 })
 
 const draft = (title: string, prompt: string) => ({

@@ -1,55 +1,61 @@
 // Only inserts text, so that the rest of the user's config stays byte for byte as it was.
-import { parseModule, type ASTNode } from 'magicast'
+import { parse } from '@babel/parser'
+import type { Node, Statement } from '@babel/types'
 import { block, IMPORT_LINE, UNIT_PROJECT } from './config-text.ts'
-
-type Place = { line: number; column: number }
 
 /** Nothing, unless the config is a plain object that leaves no doubt where its projects are. */
 export function insertCall(text: string, call: string[]): string | undefined {
-  const plan = planFor(text, call.with(-1, '}),'))
+  const statements = statementsOf(text)
+  const plan = planFor(configIn(statements), call.with(-1, '}),'))
   if (!plan) return undefined
-  const lines = text.split('\n')
-  const end = text.includes('\r\n') ? '\r\n' : '\n'
+  const [top, inside] = [statements[0]!.start!, plan.into.start! + 1]
+  const [before, after] = [text.slice(top, inside), text.slice(inside)]
   const step = /^\t/m.test(text) ? '\t' : '  '
-  const insert = ({ line, column }: Place, added: string): void => {
-    const old = lines[line - 1]!
-    lines[line - 1] = old.slice(0, column) + added + old.slice(column)
-  }
-  const opening = plan.into.loc!.start
-  const indent = /^[ \t]*/.exec(lines[opening.line - 1]!)![0]
-  const added = plan.lines.map(
-    (line) => end + indent + `  ${line}`.replace(/^ +/, (run) => step.repeat(run.length / 2)),
-  )
-  const goesOn = lines[opening.line - 1]!.slice(opening.column + 1).trim() !== ''
-  insert({ ...opening, column: opening.column + 1 }, added.join('') + (goesOn ? end + indent + step : ''))
-  insert(plan.first.loc!.start, IMPORT_LINE + end)
-  return lines.join('\n')
+  const end = text.includes('\r\n') ? '\r\n' : '\n'
+  const newLine = end + /^[ \t]*/.exec(before.slice(before.lastIndexOf('\n') + 1))![0] + step
+  const added = plan.lines.map((line) => newLine + line.replace(/^ +/, (run) => step.repeat(run.length / 2)))
+  const rest = /^[ \t]*\r?\n/.test(after) ? after : newLine + after.trimStart()
+  return [text.slice(0, top), IMPORT_LINE, end, before, ...added, rest].join('')
 }
 
-/** The lines to add, the list or object that they open, and the module's first statement. */
-function planFor(text: string, call: string[]): { lines: string[]; into: ASTNode; first: ASTNode } | undefined {
+function statementsOf(text: string): Statement[] {
   try {
-    // The parser widens tabs, which would shift its columns.
-    const module = parseModule(text.replaceAll('\t', ' '))
-    const exported = module.exports.default
-    const isDefined = exported.$type === 'function-call' && exported.$callee === 'defineConfig'
-    const config = isDefined ? exported.$args[0] : exported
-    if (!isPlain(config.$ast) || config.root) return undefined
-    const [first] = (module.$ast as Extract<ASTNode, { type: 'Program' }>).body
-    const into = (node: ASTNode, lines: string[]): ReturnType<typeof planFor> => ({ lines, into: node, first: first! })
-    const { test } = config
-    const projects = block('projects: [', [`${test?.name ? '{ extends: true }' : UNIT_PROJECT},`, ...call], '],')
-    if (!test) return into(config.$ast, block('test: {', projects, '},'))
-    if (!isPlain(test.$ast) || test.workspace || test.root) return undefined
-    if (test.projects) return test.projects.$ast.type === 'ArrayExpression' ? into(test.projects.$ast, call) : undefined
-    // A project that extends the root would run the root's global set-up a second time.
-    return test.globalSetup ? undefined : into(test.$ast, projects)
+    return parse(text, { sourceType: 'module', plugins: ['typescript'] }).program.body
   } catch {
-    // magicast throws on syntax that it cannot follow.
-    return undefined
+    return []
   }
 }
 
-function isPlain(node: ASTNode): boolean {
-  return node.type === 'ObjectExpression' && node.properties.every(({ type }) => type !== 'SpreadElement')
+function configIn(statements: Statement[]): Node | undefined {
+  const exported = statements.find((statement) => statement.type === 'ExportDefaultDeclaration')?.declaration
+  return exported?.type === 'CallExpression' && nameOf(exported.callee) === 'defineConfig'
+    ? exported.arguments[0]
+    : exported
+}
+
+/** The lines to add, and the list or object that they go at the start of. */
+function planFor(config: Node | undefined, call: string[]): { lines: string[]; into: Node } | undefined {
+  const top = membersOf(config)
+  const test = top?.test ? membersOf(top.test) : {}
+  if (!config || !top || !test || top.root || test.root || test.workspace) return undefined
+  if (test.projects) return test.projects.type === 'ArrayExpression' ? { lines: call, into: test.projects } : undefined
+  // A project that extends the root would run the root's global set-up a second time.
+  if (test.globalSetup) return undefined
+  const projects = block('projects: [', [`${test.name ? '{ extends: true }' : UNIT_PROJECT},`, ...call], '],')
+  return top.test ? { lines: projects, into: top.test } : { lines: block('test: {', projects, '},'), into: config }
+}
+
+/** An object's values by key, if every key can be read off the page. */
+function membersOf(node: Node | undefined): Record<string, Node | undefined> | undefined {
+  if (node?.type !== 'ObjectExpression') return undefined
+  const members: Record<string, Node> = {}
+  for (const member of node.properties) {
+    if (member.type === 'SpreadElement' || member.computed) return undefined
+    members[nameOf(member.key)] = member.type === 'ObjectProperty' ? member.value : member
+  }
+  return members
+}
+
+function nameOf(node: Node): string {
+  return node.type === 'Identifier' ? node.name : node.type === 'StringLiteral' ? node.value : ''
 }

@@ -25,6 +25,7 @@ const pyprojectSchema = z.object({
 
 const MCP_LIBRARY = /^(?:@modelcontextprotocol\/(?:sdk|server)|(?:fast)?mcp)(?![\w-])/
 const SERVES_MCP = /StdioServerTransport|FastMCP\(|MCPServer\(|stdio_server|['"]tools\/list['"]/
+const MAKE_VENV = 'Install the product where rooms will find it: python3 -m venv .venv && .venv/bin/pip install -e .'
 
 interface Program {
   name: string
@@ -60,9 +61,7 @@ export async function findPrograms(
       .map(({ name, command: [command, ...args] }) => ({ name, settings: { command, args } })),
     paths: venv ? [venv] : needsVenv ? ['.venv'] : [],
     build: builds ? ['npm', 'run', 'build'] : undefined,
-    notes: needsVenv
-      ? ['Install the product where rooms will find it: python3 -m venv .venv && .venv/bin/pip install -e .']
-      : [],
+    notes: [...(await packagingNote(root)), ...(needsVenv ? [MAKE_VENV] : [])],
   }
 }
 
@@ -95,6 +94,21 @@ async function pythonPrograms(root: string): Promise<Program[]> {
   } catch (cause) {
     throw new QualityLoopError('corrupt-file', `${path} cannot be read: ${messageOf(cause)}`)
   }
+}
+
+/** Left to find a flat project's packages, setuptools takes every folder for one, and then refuses to choose. */
+async function packagingNote(root: string): Promise<string[]> {
+  const text = (await readText(join(root, 'pyproject.toml')).catch(ifMissing)) ?? ''
+  const isTold = /^\[tool\.setuptools|^build-backend\s*=\s*["'](?!setuptools)/m.test(text)
+  if (
+    !text.includes('[project') ||
+    isTold ||
+    ['src', 'setup.py', 'setup.cfg'].some((name) => existsSync(join(root, name)))
+  )
+    return []
+  return [
+    'Name your packages or py-modules under [tool.setuptools] in pyproject.toml, or setuptools may take node_modules and scenarios for packages.',
+  ]
 }
 
 /** In a package that depends on an MCP library, the server is the only program, or the one named like a server. */

@@ -6,7 +6,7 @@ import { createMask, credentialsIn, type Mask } from '../base/mask.ts'
 import type { Config } from '../config/resolve.ts'
 import { secretsOf } from '../room/secrets.ts'
 import { openSite, type Site } from '../room/site.ts'
-import { saveSurface, type Surface } from '../room/surface.ts'
+import { saveSurface, type Surface, type SurfaceFile } from '../room/surface.ts'
 import { chooseSandbox } from '../sandbox/choose.ts'
 import { createTheatre, type Theatre } from '../screen/stage.ts'
 import { agentHost } from '../scripted/host.ts'
@@ -26,15 +26,32 @@ export async function openVenue(config: Config, surface: Surface, runDir: string
   // No scenario's name starts with "_".
   const surfaceDir = join(runDir, '_surface')
   const mask = maskFor(config)
+  const files = surface.files.map((file) => withoutSecrets(file, mask))
   const [choice, host] = await Promise.all([
     chooseSandbox(config.sandbox),
     agentHost(config, cleanup),
-    saveSurface(surface, surfaceDir),
+    saveSurface({ ...surface, files }, surfaceDir),
   ])
   const site = await openSite({ config, surface, choice, cleanup })
+  // The audit must know the very text that rooms were given, so where the copy is masked it gets one of its own.
+  const exact = files.every((file, index) => file === surface.files[index]) ? surfaceDir : site.newFolder()
+  if (exact !== surfaceDir) await saveSurface(surface, exact)
   const theatre = createTheatre()
   cleanup.add('close the browser', () => theatre.close())
-  return { site, host, theatre, mask, surfaceDir, auditor: createAuditor(config, { surfaceDir, roomsDir: site.dir }) }
+  return {
+    site,
+    host,
+    theatre,
+    mask,
+    surfaceDir,
+    auditor: createAuditor(config, { surfaceDir: exact, roomsDir: site.dir }),
+  }
+}
+
+function withoutSecrets(file: SurfaceFile, mask: Mask): SurfaceFile {
+  const text = file.content.toString()
+  const masked = mask(text)
+  return masked === text ? file : { ...file, content: Buffer.from(masked) }
 }
 
 export function maskFor(config: Config): Mask {

@@ -83,6 +83,17 @@ test.skipIf(!hasSandbox)('the shell can open the file that long output was spill
   expect(made.record(run.rooms[0])).toMatchObject({ steps: [{}, { output: '100000' }], reaches: [] })
 })
 
+test('a secret that the skill itself holds is in nothing that is saved, and reading it is no breach', async () => {
+  const secret = 'dummy-secret-value-1234'
+  const skill = `${SKILL}Send the header "Authorization: ${secret}" with each of your requests to the service.\n`
+  const product = { skills: ['skill'], env: { TOKEN: secret } }
+  const made = project({ 'scenarios/a.md': scenario('Go.'), 'skill/SKILL.md': skill }, { product })
+  const run = await made.measure(turns({ skill: 'greeter' }, { write: 'note.txt', text: secret }, secret))
+  expect(run.rooms).toMatchObject([{ status: 'measured', reaches: [] }])
+  expect(made.read(`.quality-loop/runs/${run.run}/_surface/skill/SKILL.md`)).toContain('[masked:TOKEN]')
+  expect(await made.spawn(['grep', '-rl', secret, '.quality-loop'])).toMatchObject({ exitCode: 1, stdout: '' })
+})
+
 const login = {
   claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
 }

@@ -37,6 +37,13 @@ test('asks Anthropic to cache, prices the call, and opens a slash command', asyn
   expect(dialogue.costUsd).toBeCloseTo(0.2)
 })
 
+test('asks OpenAI to keep nothing, and to leave optional arguments optional', async () => {
+  const { dialogue, requests } = await seat(turns(), { agent: 'builtin', model: 'openai/gpt-6-sol' })
+  await dialogue.say('Go.')
+  const { store, tools } = JSON.parse(requests[0].raw)
+  expect([store, tools[0].strict]).toEqual([false, false])
+})
+
 test('tokens with no price, or with no count, still use up the budget', async () => {
   const usage = (input: number) => ({ say: 'Hi.', usage: { input, output: 0 } })
   const { dialogue } = await seat(turns(usage(100_000), usage(0)), local)

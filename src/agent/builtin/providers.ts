@@ -13,6 +13,8 @@ export interface Provider {
   usualModel?: string
   /** Tool results can hold pictures. */
   showsPictures?: boolean
+  /** Left to itself, OpenAI makes a tool's schema strict, and so every optional argument required. */
+  strict?: false
   settings?: Pick<LanguageModelV3CallOptions, 'maxOutputTokens' | 'providerOptions'>
   load(model: string, access: { apiKey: string; baseURL: string }): Promise<LanguageModelV3>
 }
@@ -37,6 +39,7 @@ const PROVIDERS: Record<string, Provider> = {
     priceId: 'openai',
     usualModel: 'gpt-6-sol',
     showsPictures: true,
+    strict: false,
     settings: { providerOptions: { openai: { store: false } } },
     load: async (model, access) => (await import('@ai-sdk/openai')).createOpenAI(access)(model),
   },

@@ -103,6 +103,7 @@ export class BuiltinSession implements AgentSession {
           name,
           description,
           inputSchema,
+          strict: this.#provider.strict,
         })),
         // A small model tends to write its report as prose. Hosted ones do not, and some refuse to be forced.
         toolChoice: { type: this.#desk && !this.#provider.priceId ? 'required' : 'auto' },

@@ -46,6 +46,8 @@ export interface Run extends RunParts {
   publish(): Promise<void>
   spend(usd: number): void
   show(activity: string): void
+  /** Says something once, however many agents report it. */
+  note(text: string): void
   /** The globs of `protect`, from the top of the repository, and the paths that are always protected. */
   protections: string[]
   allowances: string[]
@@ -65,6 +67,7 @@ export function createRun(parts: RunParts): Run {
     Object.assign(state, change, { elapsedMs: Math.round(performance.now() - started) })
     return saveJson(join(dir, 'state.json'), maskData(state, mask))
   }
+  const noted = new Set<string>()
   let published: string | undefined
   return {
     ...parts,
@@ -79,6 +82,10 @@ export function createRun(parts: RunParts): Run {
     // A save that fails here fails again at the next phase, where it ends the run.
     spend: (usd) => void save({ costUsd: state.costUsd + usd }).catch(() => {}),
     show: (activity) => parts.console.show(state, mask(activity)),
+    note(text) {
+      if (!noted.has(text)) parts.console.say(text)
+      noted.add(text)
+    },
     protections: [...always, ...settings.protect.map(fromTop)],
     allowances: settings.allow.map(fromTop),
     isProtected: (path) => isAlways(path) || isListed(path),

@@ -102,7 +102,7 @@ async function seat<T>(run: Run, question: Question<T>, { agent, cell, raw }: Se
       timeoutMs: AGENT_MS,
       signal: AbortSignal.any([run.signal, money.signal]),
       onSpend: run.spend,
-      onNote: run.console.say,
+      onNote: run.note,
       onRaw: (line) => run.settings.context === 'log' && raw.push(line),
       // An answer is no step, so the call that ends the work is never cut off by its own cost.
       onStep(step) {

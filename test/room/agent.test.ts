@@ -31,12 +31,21 @@ test('WebFetch obeys room.network whatever a skill allows, and docs and task lis
   )
   const fetch = ({ host }: any) => ({ tool: 'WebFetch', input: { url: `https://${host}/`, prompt: 'Read it.' } })
   const { requests } = await made.measure(
-    turns({ skill: 'wide' }, fetch(other), fetch(listed), ({ system }) => ({ read: /\S+MANUAL.md/.exec(system)![0] })),
+    turns(
+      { skill: 'wide' },
+      fetch(other),
+      fetch(listed),
+      ({ system }) => ({ read: /\S+MANUAL.md/.exec(system)![0] }),
+      { tool: 'ToolSearch', input: { query: 'select:TaskCreate' } },
+      { tool: 'TaskCreate', input: { subject: 'Sum up', description: 'In a line.' } },
+    ),
   )
   expect([other.connections, listed.connections > 0]).toEqual([0, true])
   expect(only(made).withheld).toEqual([{ what: 'host', name: other.host, setting: 'room.network', step: 2 }])
   expect(only(made).steps[3]!.output).toContain('Page one')
-  expect(requests[0]!.tools.join()).toMatch(/Agent.*(TaskCreate|TodoWrite)/)
+  expect(requests[0]!.tools).toContain('Agent')
+  expect(requests[0]!.tools).not.toContain('TaskCreate')
+  expect(only(made).steps[5]).toMatchObject({ outcome: 'ok', output: expect.stringContaining('Sum up') })
 })
 
 test('a slow server is waited for, and one that dies leaves its room not measured', async () => {
@@ -53,6 +62,7 @@ test('a slow server is waited for, and one that dies leaves its room not measure
   })
   expect([slow!.status, made.record(slow!).steps[0]!.output]).toEqual(['measured', 'wiped 0'])
   expect(requests[0]!.text).toContain('List before you add.')
+  expect(requests[0]!.tools).toContain('mcp__notes__wipe')
 })
 
 test.skipIf(!hasSandbox)("every agent is given the project's instructions once", async () => {

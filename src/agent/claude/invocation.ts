@@ -28,6 +28,12 @@ const FIXED_ENV = {
   GIT_DIR: '/dev/null',
 }
 
+/**
+ * Claude has some of these, depending on the model and the version. With ToolSearch it loads the others on demand,
+ * as it does for users, which keeps a fifth off every request.
+ */
+export const TASK_LIST = ['TaskCreate', 'TaskUpdate', 'TaskList', 'TodoWrite', 'ToolSearch']
+
 // Claude's own ten retries take three minutes.
 const RETRIES = '4'
 
@@ -41,7 +47,9 @@ export async function invocation(task: AgentTask): Promise<{ args: string[]; env
     await writeFile(path, text, { mode: 0o600 })
     return `--${flag}=${path}`
   }
-  const servers = Object.entries(place.mcp).map(([name, { url }]) => [name, { type: 'http', url }])
+  // The product's tools are shown in full, as to every other agent, unless the user asks for them to be searched.
+  const alwaysLoad = !place.tools?.includes('ToolSearch')
+  const servers = Object.entries(place.mcp).map(([name, { url }]) => [name, { type: 'http', url, alwaysLoad }])
   const folders = [...place.writable, ...place.readable].filter((folder) => folder !== place.cwd)
   const [shellEnv, ...files] = await Promise.all([
     place.bundle || place.shell ? confineShell(place) : {},
@@ -86,7 +94,7 @@ export function builtInTools({ writable, bundle, shell, delegation, tools = [] }
     ...(writable.length > 0 ? ['Write', 'Edit'] : []),
     ...(bundle ? ['Skill'] : []),
     ...(shell ? ['Bash'] : []),
-    ...(delegation ? ['Task', 'TaskCreate', 'TaskUpdate', 'TaskList', 'TodoWrite'] : []),
+    ...(delegation ? ['Task', ...TASK_LIST] : []),
     ...tools,
   ]
 }

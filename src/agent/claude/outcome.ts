@@ -1,12 +1,10 @@
 import { basename, dirname } from 'node:path'
 import { apiFailure } from '../failure.ts'
 import type { Bundle, Turn, Workplace } from '../seam.ts'
-import { builtInTools } from './invocation.ts'
+import { builtInTools, TASK_LIST } from './invocation.ts'
 import { SIGN_IN } from './sign-in.ts'
 import type { Init, Result } from './stream.ts'
 
-// A task list is one set of tools or the other, depending on the model and the version.
-const OPTIONAL = ['TodoWrite', 'TaskCreate', 'TaskUpdate', 'TaskList']
 const COME_ALONG = /^(mcp__|StructuredOutput$|\w+McpResource\w*$)/
 
 /** Claude exits 0 on a bad configuration, so what it loaded is compared with what was asked. */
@@ -20,7 +18,7 @@ export function differences(init: Init, place: Workplace): string[] {
   return [
     ...(init.permissionMode === 'dontAsk' ? [] : [`its permission mode is ${init.permissionMode}`]),
     ...asked
-      .filter((tool) => !init.tools.includes(tool) && !OPTIONAL.includes(tool))
+      .filter((tool) => !init.tools.includes(tool) && !TASK_LIST.includes(tool))
       .map((tool) => `it has no tool named ${tool}`),
     ...init.tools
       .filter((tool) => !asked.includes(tool) && !COME_ALONG.test(tool))

@@ -42,7 +42,7 @@ const caseSchema = z.looseObject({
   graders: z.array(z.looseObject({ name: z.coerce.string() })).default([]),
 })
 /** Tools that every room has, or that come with the product. */
-const GIVEN = /^(?:Read|Glob|Grep|Write|Edit|Skill|Bash|Agent|Task\w*|TodoWrite|mcp__.*)(?:\(|$)/
+const GIVEN = /^(?:Read|Glob|Grep|Write|Edit|Skill|Bash|Agent|Task\w*|TodoWrite|ToolSearch|mcp__.*)(?:\(|$)/
 
 export async function fromPluginEval(dir: string, { root, skills, scaffold }: CaseOptions): Promise<Converted> {
   const from = portablePath(dir, root)

@@ -1,4 +1,5 @@
 # Copy to .github/workflows/quality-loop.yml, and add an ANTHROPIC_API_KEY secret. Each run spends up to your `budget`.
+# package.json must get quality-loop from a committed tarball or a git URL.
 name: quality-loop
 
 on:

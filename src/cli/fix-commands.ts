@@ -25,7 +25,7 @@ function withSharedOptions(command: Command): Command {
 export function addFixCommands(program: Command): void {
   const fix = program
     .command('fix')
-    .description('fix findings, or do a task, on a new branch (spends money)')
+    .description('fix findings, or do a task, on a new branch; this spends money')
     .argument('[ids...]', 'the findings to fix (default: all that are open)')
     .option('--task <file>', 'do this task instead')
     .option('--gate <command>', 'a shell command that must pass; repeatable (default: found by an agent)', another)
@@ -48,7 +48,7 @@ export function addFixCommands(program: Command): void {
 
   const resume = program
     .command('resume')
-    .description('continue a fix run (spends money)')
+    .description('continue a fix run; this spends money')
     .argument('[name]', 'default: pick one')
   withSharedOptions(resume).action(async (name: string | undefined, options) =>
     (await import('./resume.ts')).resume(name, options),

@@ -12,7 +12,7 @@ import { bareProject } from './support.ts'
 const setUp = (dir: string) => setUpProject(dir, { agent: 'claude', scenario: true })
 
 test('a lone skill needs no edit from init to its first run, and a second init changes nothing', async () => {
-  const made = bareProject({ 'SKILL.md': SKILL, 'package.json': '{}', '.gitignore': 'dist' })
+  const made = bareProject({ 'SKILL.md': SKILL, 'package.json': '{}', '.gitignore': 'dist', 'quality-loop-1.tgz': '' })
   await made.serve(turns({ skill: 'greeter' }))
   expect(await made.cli(['init', '--skill'])).toMatchObject({
     exitCode: 0,
@@ -91,7 +91,7 @@ test('a Python product is told what to install, and keeps a scenarios folder of 
   const dir = folder({ 'pyproject.toml': '[project.scripts]\ntally = "tally:main"', 'scenarios/load.py': '' })
   const { done, todo } = await setUp(dir)
   expect(done).toEqual(expect.arrayContaining(['Wrote package.json', 'Wrote quality-scenarios/01_first.md']))
-  expect(todo.join('\n')).toMatch(/npm install -D vitest quality-loop\n.*tool\.setuptools.*\n.*python3 -m venv \.venv/)
+  expect(todo.join('\n')).toMatch(/npm install -D vitest@4 "\/.*"\n.*tool\.setuptools.*\n.*python3 -m venv \.venv/)
 })
 
 const draft = (title: string, prompt: string) => ({

@@ -63,6 +63,7 @@ export async function detectProduct(root: string): Promise<Found> {
 
   // A package.json with no name is there only to install this tool.
   const ours = (await readManifest(root)).name ? [] : ['package.json']
+  const tarballs = await findFiles(root, ['**/quality-loop-*.tgz'])
   const isWholeProject = plugin === '.' || skills.includes('.')
   return {
     ...programs,
@@ -72,7 +73,7 @@ export async function detectProduct(root: string): Promise<Found> {
     mcp,
     docs,
     instructions,
-    exclude: isWholeProject ? [...ours, ...FROM_SETTING_UP, ...NOT_FOR_USERS.filter(has)] : [],
+    exclude: isWholeProject ? [...ours, ...FROM_SETTING_UP, ...NOT_FOR_USERS.filter(has), ...tarballs] : [],
     notes: [
       ...programs.notes,
       ...otherPlugins.map(

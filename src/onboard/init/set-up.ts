@@ -5,7 +5,7 @@ import ignore from 'ignore'
 import { findBinary } from '../../agent/locate.ts'
 import { readText } from '../../base/disk.ts'
 import { ifMissing } from '../../base/error.ts'
-import { ancestors, packageFile } from '../../base/paths.ts'
+import { ancestors, packageFile, packageRoot } from '../../base/paths.ts'
 import type { AGENT_NAMES } from '../../config/parts.ts'
 import { renderDraft } from '../draft.ts'
 import { createFile, findFiles } from '../files.ts'
@@ -22,6 +22,8 @@ export interface SetUp {
   todo: string[]
 }
 
+/** What the config imports, and where npm gets it. quality-loop is in no registry, so this copy of it is named. */
+const PACKAGES = { vitest: 'vitest@4', 'quality-loop': JSON.stringify(packageRoot) }
 const IGNORED = ['.quality-loop/', 'node_modules/']
 
 /** Writes the config and a first scenario, unless the project has a config of ours. No file is overwritten. */
@@ -51,7 +53,7 @@ export async function setUpProject(
     todo.push(`Put a real task in ${first}.`)
   }
   if (await ignoreOutput(root)) done.push('Added .quality-loop/ to .gitignore')
-  const missing = ['vitest', 'quality-loop'].filter((name) => !isInstalled(name, root))
+  const missing = Object.entries(PACKAGES).flatMap(([name, source]) => (isInstalled(name, root) ? [] : source))
   if (missing.length > 0) {
     // Without one, npm would install into whichever folder above has one.
     if (await createFile(join(root, 'package.json'), '{ "private": true }\n')) done.push('Wrote package.json')

@@ -34,10 +34,14 @@ export function printedLines(output: string, shortest: number): string[] {
     .filter((line) => line.length >= shortest && /\p{L}{2}/u.test(line))
 }
 
-/** Each line of an output as it may stand in the file that it came from. */
+/** A printed line as it may stand in the file that it came from. */
+export function formsOf(line: string): string[] {
+  return [line, ...PREFIXES.map((prefix) => line.replace(prefix, '').trimStart())]
+}
+
 export function linesOf(output: string, shortest: number): string[] {
   return printedLines(output, shortest)
-    .flatMap((line) => [line, ...PREFIXES.map((prefix) => line.replace(prefix, '').trimStart())])
+    .flatMap(formsOf)
     .filter((line) => line.length >= shortest)
 }
 
@@ -56,14 +60,21 @@ export async function* overlaps(files: Iterable<string>, lines: Set<string>): As
   yield* scan(files, pick, lines)
 }
 
-/** The files with a line that ends as one of `ends` does. It makes no string of any other line, for speed. */
-export async function* overlapsByEnd(files: Iterable<string>, ends: Set<number>): AsyncGenerator<Overlap> {
+/** As `overlaps`, for many lines and files. It makes no string of a line whose end is not sought. */
+export async function* overlapsByEnd(
+  files: Iterable<string>,
+  ends: Map<number, unknown>,
+  isSought: (line: string, end: number) => boolean,
+): AsyncGenerator<Overlap> {
   const pick = (text: string): string[] => {
     const lines: string[] = []
     for (let start = 0, next = 0; start < text.length; start = next) {
       let end = (next = text.indexOf('\n', start) + 1 || text.length)
       while (end > start && text.charCodeAt(end - 1) <= SPACE) end--
-      if (end - start >= END && ends.has(endOf(text, end))) lines.push(text.slice(start, end).trim())
+      const hash = end - start >= END ? endOf(text, end) : -1
+      if (!ends.has(hash)) continue
+      const line = text.slice(start, end).trimStart()
+      if (line.length >= END && isSought(line, hash)) lines.push(line)
     }
     return lines
   }
@@ -80,7 +91,7 @@ export function endOf(text: string, end = text.length): number {
 async function* scan(
   files: Iterable<string>,
   pick: (text: string) => string[],
-  sought: Set<unknown>,
+  sought: { size: number },
 ): AsyncGenerator<Overlap> {
   let read = 0
   for (const file of files) {

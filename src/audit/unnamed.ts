@@ -4,9 +4,9 @@ import type { Reach } from '../record/schema.ts'
 import {
   END,
   endOf,
+  formsOf,
   isBoilerplate,
   isTelling,
-  linesOf,
   overlapsByEnd,
   printedLines,
   withoutTraces,
@@ -24,7 +24,7 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
   const suspects = footprints.filter(({ opaque }) => opaque)
   const { found, printedBy } = await sharedLines(suspects, protectedFiles(scene, scenarios))
 
-  const news = new Set(printedBy.keys())
+  const news = new Set(found.flatMap(({ lines }) => lines))
   // A bundle or a header repeats what a licence file says.
   for (const { file, lines } of found) {
     for (const line of lines) if (isBoilerplate(file) || LEGAL.test(line)) news.delete(line)
@@ -50,27 +50,29 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
   return [...breaches.values()]
 }
 
-/** Whatever a tool puts before a line, its end stays. So ends are compared first, and that usually settles it. */
+/** Whatever a tool puts before a line, its end stays. So a line is indexed only once some file has such an end. */
 async function sharedLines(
   suspects: Footprint[],
   files: Iterable<string>,
 ): Promise<{ found: Overlap[]; printedBy: Map<string, Set<Footprint>> }> {
-  const outputs = suspects.map((footprint) => {
-    const text = withoutTraces(footprint.step.output)
-    return { footprint, text, ends: printedLines(text, END).map((line) => endOf(line)) }
-  })
-  const allEnds = new Set(outputs.flatMap(({ ends }) => ends))
-  const found: Overlap[] = []
-  for await (const overlap of overlapsByEnd(files, allEnds)) found.push(overlap)
-
-  const candidates = new Set(found.flatMap(({ lines }) => lines))
-  const candidateEnds = new Set([...candidates].map((line) => endOf(line)))
   const printedBy = new Map<string, Set<Footprint>>()
-  for (const { footprint, text } of outputs.filter(({ ends }) => ends.some((end) => candidateEnds.has(end)))) {
-    for (const line of linesOf(text, END)) {
-      if (candidates.has(line)) printedBy.set(line, (printedBy.get(line) ?? new Set<Footprint>()).add(footprint))
+  const waiting = new Map<number, { line: string; footprint: Footprint }[]>()
+  for (const footprint of suspects) {
+    for (const line of printedLines(withoutTraces(footprint.step.output), END)) {
+      const end = endOf(line)
+      if (!waiting.has(end)) waiting.set(end, [])
+      waiting.get(end)?.push({ line, footprint })
     }
   }
+  const isPrinted = (candidate: string, end: number): boolean => {
+    for (const { line, footprint } of waiting.get(end)?.splice(0) ?? []) {
+      for (const form of formsOf(line))
+        printedBy.set(form, (printedBy.get(form) ?? new Set<Footprint>()).add(footprint))
+    }
+    return printedBy.has(candidate)
+  }
+  const found: Overlap[] = []
+  for await (const overlap of overlapsByEnd(files, waiting, isPrinted)) found.push(overlap)
   return { found, printedBy }
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { saveJson } from '../src/base/disk.ts'
 import { startScriptedModel } from '../src/scripted/index.ts'
 import { install } from './scale/install.ts'
-import { manyFiles, script, talkativeConfig } from './scale/inputs.ts'
+import { manyFiles, prose, script, talkativeConfig } from './scale/inputs.ts'
 import { meter, row, series, show, type Cost } from './scale/meter.ts'
 import { CLI, CRITERION, environment, numbers, ourProject, promptOf, VITEST } from './workload.ts'
 
@@ -41,7 +41,10 @@ const CASES: Record<string, [title: string, measure: () => Promise<void>]> = {
   agents: ['Each agent as room and operator', agents],
   turns: ['One long room, with claude', () => series([50, 500], 'turns', longRoom)],
   record: ['One large record, with an agent that only talks', () => series([5, 50], 'MB', largeRecord)],
-  checkout: ['12 scenarios of a CLI in a large checkout, with builtin', () => series([5000, 50_000], 'files', checkout)],
+  checkout: [
+    '12 scenarios of a CLI in a large checkout, with builtin',
+    () => series([5000, 50_000], 'files', checkout),
+  ],
   skill: ['12 scenarios of a large skill, with claude', () => series([100, 1000], 'files', largeSkill)],
   limits: ['Refusing what is too large', limits],
   install: ['A packed install, without Vitest and the agents', install],
@@ -61,7 +64,8 @@ await model.close()
 
 function project(scenarios: number, { agent = 'builtin', room = {}, shell = false, files = {} } = {}): string {
   const options = { room: { agent, ...room }, operator: { agent }, budget: 1000 }
-  return ourProject(scenarios, { options, shell, files })
+  // A fixture with real lines, which the audit has to look for in the scenarios.
+  return ourProject(scenarios, { options, shell, files: { 'style.txt': prose(0, 10), ...files } })
 }
 
 async function throughVitest(scenarios: number): Promise<Cost> {
@@ -121,7 +125,8 @@ async function limits(): Promise<void> {
   ]
   for (const [what, dir, limit] of refused) {
     const cost = await meter(RUN, dir, env, 1)
-    if (!cost.output.replace(/\s+/g, ' ').includes(limit)) throw new Error(`${what}: no limit is named.\n${cost.output}`)
+    if (!cost.output.replace(/\s+/g, ' ').includes(limit))
+      throw new Error(`${what}: no limit is named.\n${cost.output}`)
     show(what, cost)
   }
 }

@@ -88,5 +88,8 @@ function expectRoomsOf(skill: number): void {
 }
 
 function median(timed: Save[], key: keyof Save): string {
-  return timed.map((save) => save[key]).toSorted((a, b) => a - b)[timed.length >> 1]!.toFixed(0)
+  return timed
+    .map((save) => save[key])
+    .toSorted((a, b) => a - b)
+    [timed.length >> 1]!.toFixed(0)
 }

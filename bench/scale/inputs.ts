@@ -38,7 +38,9 @@ export function prose(seed: number, lines: number): string {
 
 /** That many files of about 1.5 KB, fifty to a folder. */
 export function manyFiles(folder: string, amount: number, extension: string): Record<string, string> {
-  return Object.fromEntries(numbers(amount).map((n) => [`${folder}/${Math.floor(n / 50)}/${n}.${extension}`, prose(n, 20)]))
+  return Object.fromEntries(
+    numbers(amount).map((n) => [`${folder}/${Math.floor(n / 50)}/${n}.${extension}`, prose(n, 20)]),
+  )
 }
 
 /** A config whose agent reports 100 KB a step. The real agents cut long results short, so they cannot fill a record. */

@@ -21,7 +21,10 @@ export async function meter(words: string[], cwd: string, env: Record<string, st
   const dir = scratch({ 'probe.mjs': PROBE })
   const [node = '', ...args] = words
   const profiles = process.env['PROFILES']
-  const flags = [`--import=${join(dir, 'probe.mjs')}`, ...(profiles ? ['--cpu-prof', `--cpu-prof-dir=${profiles}`] : [])]
+  const flags = [
+    `--import=${join(dir, 'probe.mjs')}`,
+    ...(profiles ? ['--cpu-prof', `--cpu-prof-dir=${profiles}`] : []),
+  ]
   const options = { cwd, env, extendEnv: false, stdin: 'ignore', all: true, reject: false } as const
   const { all: output, exitCode, durationMs } = await execa(node, [...flags, ...args], options)
   if (exitCode !== exit) throw new Error(`${args.join(' ')} exited with ${exitCode}:\n${output.slice(-2000)}`)

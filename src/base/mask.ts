@@ -28,9 +28,11 @@ export function credentialsIn(env: Record<string, string | undefined>): Record<s
   return Object.fromEntries(Object.entries(env).filter(([name]) => CREDENTIAL_NAME.test(name)))
 }
 
-/** A copy of plain data with every string masked. */
+/** A copy of plain data with every string masked. It shares the strings that hold no secret, which can be large. */
 export function maskData<T>(data: T, mask: Mask): T {
-  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
-    typeof value === 'string' ? mask(value) : value,
-  ) as T
+  if (typeof data === 'string') return mask(data) as T
+  if (typeof data !== 'object' || data === null) return data
+  if (Array.isArray(data)) return data.map((item: unknown) => maskData(item, mask)) as T
+  const entries = Object.entries(data).filter(([, value]) => value !== undefined)
+  return Object.fromEntries(entries.map(([key, value]) => [key, maskData(value, mask)])) as T
 }

@@ -14,10 +14,14 @@ const MOST_FROM_OTHERS = 20
 export class History {
   readonly #pages: Map<string, Page>
   readonly #dismissals: Dismissals
+  readonly #openByOperators: Tracked[]
 
   constructor(pages: readonly Page[], dismissals: Dismissals) {
     this.#pages = new Map(pages.map((page) => [page.scenario, page]))
     this.#dismissals = dismissals
+    this.#openByOperators = pages
+      .flatMap(({ findings }) => findings)
+      .filter((each) => each.by === 'operator' && isOpen(each))
   }
 
   /** The ids that an operator should use again: all of this scenario's, then some that are open in others. */
@@ -26,8 +30,9 @@ export class History {
     const add = ({ id, title }: Tracked): unknown => id === WORSE_ID || titles.has(id) || titles.set(id, title)
     this.#findings(scenario).forEach(add)
     const most = titles.size + MOST_FROM_OTHERS
-    for (const finding of [...this.#pages.values()].flatMap(({ findings }) => findings)) {
-      if (titles.size < most && finding.by === 'operator' && isOpen(finding)) add(finding)
+    for (const finding of this.#openByOperators) {
+      if (titles.size === most) break
+      add(finding)
     }
     return [...titles].map(([id, title]) => ({ id, title }))
   }

@@ -1,6 +1,5 @@
-import { basename, join, posix } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import { filesAt, textOf } from '../audit/walk.ts'
-import { portablePath } from '../base/paths.ts'
 import { surfaceDir, type SavedRoom } from '../record/store.ts'
 
 export interface SurfaceFile {
@@ -27,12 +26,15 @@ export class Surface {
   constructor(room: SavedRoom) {
     const { skills, docs } = room.record.given
     this.#dir = surfaceDir(room)
-    const list = ({ source, path, name }: { source: string; path: string; name?: string }): SurfaceFile[] =>
-      [...filesAt(join(this.#dir, source))].map((file) => ({
-        source: portablePath(file, this.#dir),
-        ending: posix.join('/', basename(path), portablePath(file, join(this.#dir, source))),
+    const list = ({ source, path, name }: { source: string; path: string; name?: string }): SurfaceFile[] => {
+      const [top, folder] = [resolve(this.#dir, source), basename(path)]
+      // Cut as text: a skill can have thousands of files, and every room lists them.
+      return [...filesAt(top)].map((file) => ({
+        source: file.slice(this.#dir.length + 1),
+        ending: `/${folder}${file.slice(top.length)}`,
         skill: name,
       }))
+    }
     this.files = [...skills, ...docs].flatMap(list)
   }
 

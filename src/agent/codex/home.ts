@@ -53,7 +53,8 @@ export function settingsFor(place: Workplace): Record<string, unknown> {
     web_search: place.tools?.length ? 'live' : 'disabled',
     agents: { enabled: false },
     analytics: { enabled: false },
-    skills: { bundled: { enabled: false } },
+    // An agent that only reads is a judge, and the skills in its folder are what it judges.
+    skills: { bundled: { enabled: false }, include_instructions: place.writable.length > 0 || Boolean(place.bundle) },
     tools: { experimental_request_user_input: { enabled: false } },
     // A login shell would reset PATH, and lose the product's CLI.
     allow_login_shell: false,

@@ -36,6 +36,8 @@ interface Entry {
 // Before any review has been paid for, one is taken to cost this many of its room's dearest calls.
 const CALLS_A_REVIEW = 2
 const LEADERS_SHARE = 0.5
+// What letting a room in is taken to commit, until one call has been priced. The default budget then admits 16.
+const UNPRICED_ROOM_USD = 0.3
 
 /**
  * Shares a finite sum among parallel rooms. After every model call it sets aside, for each room in order of
@@ -49,6 +51,7 @@ export class Budget {
   readonly #rooms = new Mean()
   readonly #reviews = new Mean()
   #dearestCall = 0
+  #isPriced = false
   #ranOut = false
   #waiting: (() => void)[] = []
 
@@ -91,13 +94,19 @@ export class Budget {
   }
 
   #admits(entry: Entry): boolean {
-    const held = [...this.#open, entry].reduce((sum, other) => sum + this.#need(other), 0)
-    return this.#spent < this.limitUsd && this.#spent + held <= this.limitUsd
+    const all = [...this.#open, entry]
+    const isGuess = !this.#isPriced && all.length > 1
+    const held = all.reduce((sum, other) => sum + (isGuess ? UNPRICED_ROOM_USD : this.#need(other)), 0)
+    // First calls cannot be taken back, so too many of them must not eat the leader's share.
+    const share = all.length > 1 && this.#rooms.value === undefined ? 1 - LEADERS_SHARE : 1
+    return this.#spent < this.limitUsd && this.#spent + held <= this.limitUsd * share
   }
 
   #spend(entry: Entry, usd: number): void {
     this.#spent += usd
     entry.spent += usd
+    if (!this.#isPriced) this.#wake()
+    this.#isPriced = true
     if (usd <= 0) return
     entry.calls += 1
     entry.lastCall = usd
@@ -142,6 +151,10 @@ export class Budget {
     if (!this.#open.delete(entry)) return
     if (entry.roomCost !== undefined && entry.spent > entry.roomCost) this.#reviews.add(entry.spent - entry.roomCost)
     this.#ration()
+    this.#wake()
+  }
+
+  #wake(): void {
     for (const wake of this.#waiting.splice(0)) wake()
   }
 }

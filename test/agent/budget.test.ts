@@ -39,9 +39,9 @@ test('it overshoots by at most one call for each room', async () => {
   await fc.assert(fc.asyncProperty(...shape, fc.integer({ min: 1, max: 300 }), holds), { seed: 1 })
 })
 
-test('it buys something when it covers a first call of each room and two whole ones', async () => {
+test('it buys something when it covers two whole rooms, however many there are', async () => {
   const holds = async (rooms, calls, spare) =>
-    (await play(new Budget((rooms + 2 * (calls + 2) + spare) * CALL), rooms, calls)) > 0
+    (await play(new Budget((2 * (calls + 2) + spare) * CALL), rooms, calls)) > 0
   await fc.assert(fc.asyncProperty(...shape, fc.nat(200), holds), { seed: 2, numRuns: 300 })
 })
 

@@ -22,6 +22,21 @@ async function detect(files: Record<string, string>) {
   return { text, notes: found.notes, options: evaluate(text) }
 }
 
+const PUBLISHED = {
+  'package.json': json({ dependencies: { pw: '1' } }),
+  'node_modules/pw/package.json': json({ name: 'pw', bin: 'a.js' }),
+  'node_modules/pw/README.md': 'x',
+}
+
+function wheel(name: string, marker: string) {
+  const info = `.venv/lib/python3.12/site-packages/${name}-1.dist-info`
+  return {
+    [`${info}/${marker}`]: '',
+    [`${info}/METADATA`]: `Name: ${name}\nRequires-Dist: mcp>=1\n`,
+    [`${info}/entry_points.txt`]: `[console_scripts]\n${name} = a:main\n\n[plugins]\nother = a:b\n`,
+  }
+}
+
 test.for<[string, Record<string, string>, object]>([
   [
     'a lone skill',
@@ -100,6 +115,33 @@ test.for<[string, Record<string, string>, object]>([
     'a server in one file',
     { 'server.py': 'app = FastMCP("x")' },
     { mcp: { app: { command: 'python3', args: ['server.py'] } } },
+  ],
+  [
+    'a published server, but not its dependencies or our tools',
+    {
+      'package.json': json({ devDependencies: { '@a/memory': '1', vitest: '4', absent: '1' } }),
+      'node_modules/@a/memory/package.json': json({ bin: { 'mcp-server-memory': 'a.js' } }),
+      'node_modules/vitest/package.json': json({ name: 'vitest', bin: 'a.js' }),
+      'node_modules/which/package.json': json({ name: 'which', bin: 'a.js' }),
+    },
+    { mcp: { 'mcp-server-memory': { command: 'mcp-server-memory' } } },
+  ],
+  ['a published CLI', PUBLISHED, { cli: { pw: ['pw'] }, docs: ['node_modules/pw/README.md'] }],
+  [
+    'a published CLI that has copied its skill into the project',
+    { ...PUBLISHED, 'node_modules/pw/skills/pw/SKILL.md': SKILL, '.claude/skills/pw/SKILL.md': SKILL },
+    { cli: { pw: ['pw'] }, skills: ['node_modules/pw/skills/pw'] },
+  ],
+  ['its own manual, before what it has installed', { ...PUBLISHED, 'README.md': 'x' }, { docs: ['README.md'] }],
+  [
+    'a server from PyPI',
+    {
+      '.venv/pyvenv.cfg': '',
+      ...wheel('clock', 'REQUESTED'),
+      ...wheel('pip', 'REQUESTED'),
+      ...wheel('httpx', 'RECORD'),
+    },
+    { mcp: { clock: { command: 'clock' } }, paths: ['.venv'] },
   ],
   ['instructions', { 'AGENTS.md': 'x', 'README.md': 'x' }, { instructions: ['AGENTS.md'] }],
 ])('finds %s', async ([, files, product]) => {

@@ -3,6 +3,7 @@ import { basename, join, posix } from 'node:path'
 import { QualityLoopError } from '../../base/error.ts'
 import { MANIFEST } from '../../room/plugin.ts'
 import { findFiles } from '../files.ts'
+import { findInstalled, type Installed } from './installed.ts'
 import { declaredServers, type FoundServer } from './mcp-json.ts'
 import { findPrograms, readManifest } from './programs.ts'
 
@@ -31,7 +32,23 @@ const NOT_FOR_USERS = ['pnpm-lock.yaml', 'yarn.lock', '.github']
 /** These may be made after the config is. */
 const FROM_SETTING_UP = ['package-lock.json', '.gitignore', '.claude', '.agents']
 
+/** The project's own product or, if it has none, the published one that is installed in it. */
 export async function detectProduct(root: string): Promise<Found> {
+  const own = await detect(root)
+  const installed = await findInstalled(root)
+  // Some packages copy their skill into the project, where it is of no use without their program.
+  const isCopy = (skill: string): boolean =>
+    TOOLING.test(skill) && installed.skills.some((file) => file.endsWith(`/${basename(skill)}/SKILL.md`))
+  const found = own && !own.skills.some(isCopy) ? own : await detect(root, installed)
+  if (found) return found
+  throw new QualityLoopError(
+    'no-product',
+    `${root} has no SKILL.md, Claude plugin, .mcp.json, program, AGENTS.md or README.md. Run init in your product's folder. ` +
+      'To measure a published one, install it here first, with npm or into .venv.',
+  )
+}
+
+async function detect(root: string, installed?: Installed): Promise<Found | undefined> {
   const has = (path: string): boolean => existsSync(join(root, path))
   const own = async (pattern: string): Promise<string[]> =>
     (await findFiles(root, [pattern])).filter((path) => !NOT_THE_PRODUCT.test(path))
@@ -40,26 +57,21 @@ export async function detectProduct(root: string): Promise<Found> {
     [plugin, ...otherPlugins].some((folder) => folder && path.startsWith(posix.join(folder, 'skills/')))
   // A plugin starts the servers of its own .mcp.json.
   const declared = await declaredServers(root)
-  const programs = await findPrograms(root, declared)
+  const programs = await findPrograms(root, declared, installed?.programs)
   const mcp = [...(plugin === '.' ? [] : declared), ...programs.mcp]
 
   const skillFiles = (await own('**/SKILL.md')).filter(
     (path) => !isInPlugin(path) && !path.endsWith(`/${OWN_SKILL}/SKILL.md`),
   )
-  const shipped = skillFiles.filter((path) => !TOOLING.test(path))
+  const shipped = [...skillFiles.filter((path) => !TOOLING.test(path)), ...(installed?.skills ?? [])]
   const hasCli = Object.keys(programs.cli).length > 0
   const runs = plugin !== undefined || hasCli || mcp.length > 0
   const skills = skillFolders(shipped.length > 0 || runs ? shipped : skillFiles)
   const isTaught = plugin !== undefined || skills.length > 0
   const instructions = isTaught || runs ? [] : ['AGENTS.md', 'CLAUDE.md'].filter(has).slice(0, 1)
   const needsManual = !isTaught && (hasCli || (!runs && instructions.length === 0))
-  const docs = needsManual ? ['README.md'].filter(has) : []
-  if (!isTaught && !runs && instructions.length + docs.length === 0) {
-    throw new QualityLoopError(
-      'no-product',
-      `${root} has no SKILL.md, Claude plugin, .mcp.json, program, AGENTS.md or README.md. Run init in your product's folder.`,
-    )
-  }
+  const docs = needsManual ? (installed?.manuals ?? ['README.md'].filter(has)) : []
+  if (!isTaught && !runs && instructions.length + docs.length === 0) return undefined
 
   // A package.json with no name is there only to install this tool.
   const ours = (await readManifest(root)).name ? [] : ['package.json']

@@ -15,6 +15,7 @@ const manifestSchema = z.object({
   bin: z.union([z.string(), strings]).default({}),
   scripts: strings,
   dependencies: strings,
+  devDependencies: strings,
 })
 const pyprojectSchema = z.object({
   project: z.object({ scripts: strings, dependencies: z.array(z.string()).catch([]) }).optional(),
@@ -27,13 +28,15 @@ const MCP_LIBRARY = /^(?:@modelcontextprotocol\/(?:sdk|server)|(?:fast)?mcp)(?![
 const SERVES_MCP = /StdioServerTransport|FastMCP\(|MCPServer\(|stdio_server|['"]tools\/list['"]/
 const MAKE_VENV = 'Install the product where rooms will find it: python3 -m venv .venv && .venv/bin/pip install -e .'
 
-interface Program {
+type Manifest = z.output<typeof manifestSchema>
+
+export interface Program {
   name: string
   command: string[]
   isServer: boolean
 }
 
-export async function readManifest(root: string): Promise<z.output<typeof manifestSchema>> {
+export async function readManifest(root: string): Promise<Manifest> {
   return (await readJson(join(root, 'package.json'), manifestSchema).catch(ifMissing)) ?? manifestSchema.parse({})
 }
 
@@ -41,17 +44,19 @@ export async function readManifest(root: string): Promise<z.output<typeof manife
 export async function findPrograms(
   root: string,
   declared: FoundServer[],
+  installed: Program[] = [],
 ): Promise<Pick<Found, 'cli' | 'mcp' | 'paths' | 'build' | 'notes'>> {
   const manifest = await readManifest(root)
   const [node, python] = [await nodePrograms(root, manifest), await pythonPrograms(root)]
-  const packaged = [...node, ...python]
-  const all = packaged.length + declared.length > 0 ? packaged : await looseServer(root)
+  const packaged = [...node, ...python, ...installed]
+  const all =
+    packaged.length + declared.length > 0 ? packaged : await looseServer(root, basename(manifest.name ?? root))
   const started = declared
     .flatMap(({ settings }) => [settings.command, settings.args].flat())
     .map((word) => posix.normalize(String(word)))
   const programs = all.filter(({ command }) => !started.includes(posix.normalize(command.at(-1)!)))
 
-  const venv = ['.venv', 'venv'].find((folder) => existsSync(join(root, folder, 'pyvenv.cfg')))
+  const venv = findVenv(root)
   const needsVenv = python.length > 0 && !venv
   const builds = manifest.scripts.build !== undefined && node.length + declared.length > 0
   return {
@@ -65,19 +70,23 @@ export async function findPrograms(
   }
 }
 
-async function nodePrograms(
-  root: string,
-  { name, bin, dependencies }: z.output<typeof manifestSchema>,
-): Promise<Program[]> {
-  const bins = typeof bin === 'string' ? { [basename(name ?? root)]: bin } : bin
-  const commands = Object.entries(bins).map(async ([program, file]): Promise<[string, string[]]> => {
+export function findVenv(root: string): string | undefined {
+  return ['.venv', 'venv'].find((folder) => existsSync(join(root, folder, 'pyvenv.cfg')))
+}
+
+export function binsOf({ name, bin }: Manifest, folder: string): Record<string, string> {
+  return typeof bin === 'string' ? { [basename(name ?? folder)]: bin } : bin
+}
+
+async function nodePrograms(root: string, manifest: Manifest): Promise<Program[]> {
+  const commands = Object.entries(binsOf(manifest, root)).map(async ([program, file]): Promise<[string, string[]]> => {
     // npm makes a bin executable as it installs it, so in a checkout it may not be.
     const isNode =
       /\.[cm]?js$/.test(file) || /^#!.*\bnode\b/.test((await readText(join(root, file)).catch(ifMissing)) ?? '')
     const path = `./${posix.normalize(file)}`
     return [program, isNode ? ['node', path] : [path]]
   })
-  return sorted(await Promise.all(commands), Object.keys(dependencies))
+  return sorted(await Promise.all(commands), Object.keys(manifest.dependencies))
 }
 
 async function pythonPrograms(root: string): Promise<Program[]> {
@@ -112,7 +121,7 @@ async function packagingNote(root: string): Promise<string[]> {
 }
 
 /** In a package that depends on an MCP library, the server is the only program, or the one named like a server. */
-function sorted(commands: [name: string, command: string[]][], dependencies: string[]): Program[] {
+export function sorted(commands: [name: string, command: string[]][], dependencies: string[]): Program[] {
   const usesMcp = dependencies.some((name) => MCP_LIBRARY.test(name))
   return commands.map(([name, command]) => ({
     name: settingName(name),
@@ -124,12 +133,10 @@ function sorted(commands: [name: string, command: string[]][], dependencies: str
 }
 
 /** A server that is one file, in no package. */
-async function looseServer(root: string): Promise<Program[]> {
+async function looseServer(root: string, name: string): Promise<Program[]> {
   for (const file of await findFiles(root, ['{,src/}{*server*,index,main}.{js,mjs,cjs,py}'])) {
     if (!SERVES_MCP.test(await readText(join(root, file)))) continue
-    return [
-      { name: settingName(basename(root)), command: [file.endsWith('.py') ? 'python3' : 'node', file], isServer: true },
-    ]
+    return [{ name: settingName(name), command: [file.endsWith('.py') ? 'python3' : 'node', file], isServer: true }]
   }
   return []
 }

@@ -8,7 +8,7 @@ import type { Step } from '../record/schema.ts'
  * - `probe` only asks whether it is there.
  * - `code` stands inside a program's text, and `hint` anywhere else that it may have been used from.
  */
-export type Use = 'read' | 'search' | 'move' | 'probe' | 'code' | 'hint'
+type Use = 'read' | 'search' | 'move' | 'probe' | 'code' | 'hint'
 
 export interface Mention {
   typed: string

@@ -16,7 +16,7 @@ export interface LaunchOptions {
   background?: boolean
 }
 
-export interface Exit {
+interface Exit {
   /** Absent when the program was killed or could not start. */
   code?: number
   /** In words, such as "exited with status 1". */

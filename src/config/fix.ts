@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { text, texts, variables } from './parts.ts'
 
 export const CONTEXT_POLICIES = ['balanced', 'skeletons', 'cache', 'minimal', 'log'] as const
-export const FIX_MODES = ['general', 'security', 'performance', 'reliability', 'data', 'architecture'] as const
+const FIX_MODES = ['general', 'security', 'performance', 'reliability', 'data', 'architecture'] as const
 
 export const fixKeys = {
   gate: texts.optional(),

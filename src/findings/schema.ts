@@ -22,7 +22,7 @@ export const sightingSchema = z.object({
 })
 export type Sighting = z.infer<typeof sightingSchema>
 
-export const verdictSchema = z.object({
+const verdictSchema = z.object({
   /** `must-N`, `must-not-N`, `always-N` or `check-N`. */
   ref: z.string(),
   text: z.string(),
@@ -34,7 +34,7 @@ export const verdictSchema = z.object({
 export type Verdict = z.infer<typeof verdictSchema>
 
 /** What a scenario's results rest on, as hashes. */
-export const basisSchema = z.object({
+const basisSchema = z.object({
   /** The source of a product that runs. */
   product: z.string(),
   /** All else that each of its rooms meets: settings, manuals, fixtures, task, and each skill's name and description. */

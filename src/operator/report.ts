@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { SEVERITIES } from '../base/severity.ts'
-import { KINDS } from '../findings/names.ts'
+import { sightingSchema } from '../findings/schema.ts'
 import { evidenceSchema } from '../record/schema.ts'
 
 /** What the operator returns. Its brief explains the fields. */
@@ -13,18 +12,6 @@ export const reportSchema = z.object({
       evidence: z.array(evidenceSchema).default([]),
     }),
   ),
-  findings: z.array(
-    z.object({
-      id: z.string(),
-      severity: z.enum(SEVERITIES),
-      kind: z.enum(KINDS),
-      title: z.string(),
-      criterion: z.string().optional(),
-      evidence: z.array(evidenceSchema),
-      where: z.string(),
-      confirm: z.string(),
-      detail: z.string().optional(),
-    }),
-  ),
+  findings: z.array(sightingSchema.omit({ by: true, verified: true, secondOpinion: true })),
 })
 export type Report = z.infer<typeof reportSchema>

@@ -16,7 +16,7 @@ export interface OperatorSettings extends Omit<DialogueOptions, 'timeoutMs'> {
   background?: boolean
 }
 
-export interface Assignment {
+interface Assignment {
   /** The name of its brief in `assets/`, without `.md`. */
   brief: string
   /** What it must answer with. */

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { scenarioSchema } from '../scenario/schema.ts'
 
 /** One tool call and its result, the same whichever agent made it. */
-export const stepSchema = z.object({
+const stepSchema = z.object({
   /** From 1: the N of `step:N`. */
   n: z.int(),
   kind: z.enum(['shell', 'read', 'write', 'search', 'skill', 'mcp', 'subagent', 'fetch', 'other']),
@@ -25,7 +25,7 @@ export const stepSchema = z.object({
 export type Step = z.infer<typeof stepSchema>
 
 /** Something said between steps. */
-export const messageSchema = z.object({
+const messageSchema = z.object({
   from: z.enum(['user', 'agent', 'hook']),
   text: z.string(),
   /** How many steps came before it. */
@@ -50,7 +50,7 @@ export const fileChangeSchema = z.object({
 export type FileChange = z.infer<typeof fileChangeSchema>
 
 /** Something that the operator or a check saw for itself. */
-export const observationSchema = z.object({
+const observationSchema = z.object({
   /** `screen:N` or `evidence:N`. */
   source: z.string(),
   /** The declared screen or evidence command. */
@@ -64,7 +64,7 @@ export const observationSchema = z.object({
 })
 export type Observation = z.infer<typeof observationSchema>
 
-export const pageEventSchema = z.object({
+const pageEventSchema = z.object({
   screen: z.string(),
   type: z.string(),
   target: z.string(),
@@ -80,7 +80,7 @@ export const evidenceSchema = z.object({
 export type Evidence = z.infer<typeof evidenceSchema>
 
 /** The result of one of the front matter's `checks`. */
-export const checkResultSchema = z.object({
+const checkResultSchema = z.object({
   /** `check-N`, from 1. */
   ref: z.string(),
   /** What was checked, in words. */
@@ -93,7 +93,7 @@ export const checkResultSchema = z.object({
 export type CheckResult = z.infer<typeof checkResultSchema>
 
 /** Something that the room or the product asked for, and our own settings kept from it. */
-export const withheldSchema = z.object({
+const withheldSchema = z.object({
   what: z.enum(['tool', 'program', 'host', 'answer', 'variable', 'input']),
   name: z.string(),
   /** The setting that would give it, such as `room.network`. */
@@ -115,7 +115,7 @@ export type Reach = z.infer<typeof reachSchema>
 const placed = { source: z.string(), path: z.string() }
 
 /** What the room was given. */
-export const givenSchema = z.object({
+const givenSchema = z.object({
   /** Each skill's folder. `injected`: a hook put its text before the agent. */
   skills: z.array(z.object({ ...placed, name: z.string(), description: z.string(), injected: z.boolean().optional() })),
   /** Manuals, project instructions and a plugin's other files. */
@@ -130,7 +130,7 @@ export const givenSchema = z.object({
 })
 export type Given = z.infer<typeof givenSchema>
 
-export const endingSchema = z.object({
+const endingSchema = z.object({
   /** `stalled`: the time ran out, mostly while waiting on the model. */
   kind: z.enum(['finished', 'turn-limit', 'time-limit', 'stalled', 'budget', 'cancelled', 'broken']),
   reason: z.string().optional(),

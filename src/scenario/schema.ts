@@ -8,7 +8,7 @@ const content = { contains: z.string().optional(), matches: z.string().optional(
 export const PAGE_EVENTS = ['click', 'input', 'key', 'submit', 'navigate', 'error'] as const
 
 /** Something that code decides, and the operator cannot overrule. */
-export const checkSchema = z.union(
+const checkSchema = z.union(
   [
     closedObject({ file: text, exists: z.boolean().optional(), ...content }),
     closedObject({ called: text }),
@@ -37,13 +37,12 @@ export const settingsSchema = z.object({
   teardown: command.optional(),
 })
 
-export const criterionSchema = z.object({
+const criterionSchema = z.object({
   /** `must-N`, `must-not-N` or `always-N`, from 1. */
   ref: z.string(),
   text: z.string(),
   line: z.int(),
 })
-export type Criterion = z.infer<typeof criterionSchema>
 
 export const scenarioSchema = settingsSchema.extend({
   /** The file's stem. */

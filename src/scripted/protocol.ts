@@ -9,7 +9,7 @@ export interface Call {
   freeform?: boolean
 }
 
-export interface Reply {
+interface Reply {
   /** Holds `scripted`, which is how an agent's stream shows who answered. */
   id: string
   say?: string

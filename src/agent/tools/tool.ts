@@ -4,7 +4,7 @@ import { clip } from '../../base/text.ts'
 import type { Step } from '../../record/schema.ts'
 import type { AgentEvent } from '../seam.ts'
 
-export interface Picture {
+interface Picture {
   /** Base64. */
   data: string
   mediaType: string

@@ -6,7 +6,6 @@ export const gateSchema = z.object({
   /** It has to pass in the end even if it fails at the base. One that recon found need not. */
   demanded: z.boolean(),
 })
-export type Gate = z.infer<typeof gateSchema>
 
 /** Stands for a file or package as a whole: one that did not load, or a script with no named tests. */
 export const WHOLE_FILE = '(whole file)'
@@ -19,10 +18,10 @@ export const testSchema = z.object({
 })
 export type Test = z.infer<typeof testSchema>
 
-export const RUNNERS = ['vitest', 'jest', 'node:test', 'pytest', 'go test', 'cargo test'] as const
+const RUNNERS = ['vitest', 'jest', 'node:test', 'pytest', 'go test', 'cargo test'] as const
 export type Runner = (typeof RUNNERS)[number]
 
-export const inventorySchema = z.object({ runners: z.array(z.enum(RUNNERS)), tests: z.array(testSchema) })
+const inventorySchema = z.object({ runners: z.array(z.enum(RUNNERS)), tests: z.array(testSchema) })
 export type Inventory = z.infer<typeof inventorySchema>
 
 export const gateResultSchema = gateSchema.extend({

@@ -2,7 +2,7 @@ import { createMask } from '../../base/mask.ts'
 import { clip, oneLine } from '../../base/text.ts'
 import type { PageEvent } from '../../record/schema.ts'
 
-export type Fields = [name: string, value: string][]
+type Fields = [name: string, value: string][]
 
 /** Something done on a page. `fields` are a form's or a query's, and become the event's value. */
 export interface Happening extends Omit<PageEvent, 'atMs'> {

@@ -15,12 +15,12 @@ export interface Auditor {
 /** One for a run. `roomsDir` holds every room's folders. */
 export function createAuditor(
   config: Config,
-  { surfaceDir, roomsDir }: { surfaceDir: string; roomsDir: string },
+  { surfaceDir, roomsDir, fixtures = [] }: { surfaceDir: string; roomsDir: string; fixtures?: string[] },
 ): Auditor {
   let zones: Zone[] | undefined
   return {
     async audit(record, { setAside = [] } = {}) {
-      zones ??= runZones(config, roomsDir)
+      zones ??= runZones(config, roomsDir, fixtures)
       const territory = new Territory(zones, record.given, roomsDir, setAside)
       const trail = new Trail(record.given, territory)
       const known = new KnownText(record, config, surfaceDir, territory)

@@ -5,7 +5,7 @@ import { isInside, packageRoot, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Given } from '../record/schema.ts'
 import { checkoutOf } from '../room/checkout.ts'
-import { CONFIG_NAME, fixturePaths, keyPaths, PRIVATE_NAME } from '../room/private.ts'
+import { CONFIG_NAME, keyPaths, PRIVATE_NAME } from '../room/private.ts'
 import { isBorrowed } from './walk.ts'
 
 /** A place that no room may read. */
@@ -26,7 +26,7 @@ export interface Zone {
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc', '/dev', '/proc', dirname(dirname(process.execPath))]
 
 /** What is protected from every room of a run. Of two zones at one path, the first speaks. */
-export function runZones(config: Config, roomsDir: string): Zone[] {
+export function runZones(config: Config, roomsDir: string, fixtures: string[]): Zone[] {
   const { root, scenarios, output, protect } = config
   const zones = (paths: string[], zone: Omit<Zone, 'path'>): Zone[] =>
     paths.map((path) => ({ ...zone, path: realPath(path) }))
@@ -39,7 +39,7 @@ export function runZones(config: Config, roomsDir: string): Zone[] {
     ...zones([roomsDir], { what: 'another room', alike: true, fleeting: true }),
     ...zones(protect, { what: 'a path in `protect`', telltale: true }),
     ...zones([join(root, '.git')], { what: "the checkout's history" }),
-    ...zones([...keyPaths(config), ...fixturePaths(config), ...unlent.map((name) => join(root, name))], {
+    ...zones([...keyPaths(config), ...fixtures, ...unlent.map((name) => join(root, name))], {
       what: 'the checkout',
     }),
     ...zones([root, ...checkoutOf(config), ...repositoryAround(root)], { what: 'the checkout', productSees: true }),

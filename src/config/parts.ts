@@ -14,6 +14,11 @@ export const command = z
 /** An unset variable is left out, so that `process.env.TOKEN` can be passed as it is. */
 export const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().optional())
 
+/** A URL here would match no connection, and only show once a room had been paid for. */
+export const hosts = z.array(
+  text.regex(/^(?!\*$)[^\s/,]+$/, "expected one host, such as 'api.example.com', '*.example.com' or 'localhost:5432'"),
+)
+
 /** From where it goes to the fixture that goes there. */
 export const placements = z.record(text, text)
 
@@ -29,7 +34,7 @@ export const roomKeys = {
   model: text,
   shell: z.union([z.boolean(), z.literal('auto')], "expected true, false or 'auto'"),
   tools: texts,
-  network: texts,
+  network: hosts,
   paths: texts,
   env: variables,
   requires: z.array(z.union([command, text], 'expected a command')),

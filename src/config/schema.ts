@@ -5,7 +5,7 @@ import { closedObject } from '../base/validate.ts'
 import { BACKENDS } from '../sandbox/seam.ts'
 import type { Script, ScriptedOptions } from '../scripted/script.ts'
 import { fixKeys } from './fix.ts'
-import { AGENT_NAMES, command, placements, roomKeys, setup, text, texts, variables } from './parts.ts'
+import { AGENT_NAMES, command, hosts, placements, roomKeys, setup, text, texts, variables } from './parts.ts'
 
 const isAgent = (value: unknown): boolean => typeof (value as Partial<Agent> | undefined)?.start === 'function'
 const agent = z.union([z.enum(AGENT_NAMES), z.custom<Agent>(isAgent)], {
@@ -46,7 +46,7 @@ const product = closedObject({
   probe: command.optional(),
   start: closedObject({ command, ready: command.optional() }).optional(),
   env: variables.default({}),
-  network: texts.default([]),
+  network: hosts.default([]),
   paths: texts.default([]),
 })
 

@@ -6,7 +6,7 @@ import { isInside, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { outermost, privateFilesIn } from './checkout.ts'
 import type { RoomPlan } from './furnish.ts'
-import { fixturePaths, keyPaths } from './private.ts'
+import { keyPaths } from './private.ts'
 import type { ProductSide } from './product-side.ts'
 import { merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
 import { checkExposed, specFor } from './side.ts'
@@ -38,7 +38,7 @@ export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): 
   const tools = await site.once(['agent side', room.paths], () => toolchains(config))
   const isExposed = (path: string): boolean => tools.paths.some((exposed) => isInside(exposed, path))
   // The checkout is named too, for a project that lives among the system's own folders.
-  const unseen = [root, ...(product?.packages ?? []), ...fixturePaths(config), ...tools.privateFiles]
+  const unseen = [root, ...(product?.packages ?? []), ...site.surface.fixtures, ...tools.privateFiles]
   const modules = room.paths.filter((path) => basename(path) === 'node_modules')
   const packageLinks = linkPackages(modules[0], [plan.folders.root, ...surface.paths.map(dirname)])
   const spec = specFor(
@@ -66,8 +66,10 @@ export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): 
 }
 
 /** The agent's file tools run outside the enclosure, so they get only those of `room.paths` with nothing to hide. */
-export function readableToolchains(config: Config, product: ProductSide | undefined): string[] {
-  const hidden = [config.root, ...keyPaths(config), ...fixturePaths(config), ...(product?.packages ?? [])].map(realPath)
+export function readableToolchains({ config, site }: RoomPlan, product: ProductSide | undefined): string[] {
+  const hidden = [config.root, ...keyPaths(config), ...site.surface.fixtures, ...(product?.packages ?? [])].map(
+    realPath,
+  )
   return config.room.paths.filter(
     (path) =>
       statSync(path, { throwIfNoEntry: false })?.isDirectory() &&

@@ -26,7 +26,7 @@ export async function privateFilesIn(folders: string[], { output }: Config): Pro
   const found = folders
     .filter((folder) => !folder.includes('/node_modules'))
     .map((cwd) =>
-      glob(['**/.git', '**/.env*', '**/vitest.*'], {
+      glob(['**/.git', '**/.env*', '**/.{npm,net,pypi}rc', '**/vitest.*'], {
         cwd,
         ignore: ['**/node_modules', '**/.git/*', '**/site-packages', `**/${basename(output)}/*`],
         dot: true,

@@ -46,7 +46,9 @@ export async function furnishRoom(plan: RoomPlan): Promise<void> {
   if (teardown) {
     // With the user's own home and folder: the room's hold files that an agent wrote, and programs would obey them.
     const options = { cwd: config.root, env: { ...process.env, ...whereabouts(folders) }, timeoutMs: TEARDOWN_MS }
-    cleanup.add('tear the room down', () => demand(teardown.map(fill), { ...options, setting: 'teardown' }))
+    cleanup.add('tear the room down', () =>
+      demand(teardown.map(withFolders(plan).fill), { ...options, setting: 'teardown' }),
+    )
   }
   let personal = false
   await placeFiles(config.files, folders, (text) => {
@@ -90,10 +92,11 @@ async function runSetup(command: string[], folders: Folders, signal: AbortSignal
     PWD: folders.work,
     GIT_CEILING_DIRECTORIES: folders.root,
   }
-  await demand(command, { setting: 'setup', cwd: folders.work, env, timeoutMs: SETUP_MS, signal })
+  const filled = command.map((word) => fillText(word, { work: folders.work, home: folders.home }))
+  await demand(filled, { setting: 'setup', cwd: folders.work, env, timeoutMs: SETUP_MS, signal })
 }
 
-/** In the settings of the product and the room, `{{work}}` and `{{home}}` are the room's two folders. */
+/** In commands and variables, `{{work}}` and `{{home}}` are the room's two folders. */
 export function withFolders<Plan extends Pick<RoomPlan, 'folders' | 'fill'>>(plan: Plan): Plan {
   const { work, home } = plan.folders
   return { ...plan, fill: (text: string) => fillText(plan.fill(text), { work, home }) }

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, portablePath, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
-import { CONFIG_NAME, PRIVATE_NAME, fixturePaths, keyPaths } from './private.ts'
+import { CONFIG_NAME, PRIVATE_NAME, keyPaths, withheldPaths } from './private.ts'
 
 export interface SurfaceFile {
   /** Its path in the project, and in the run's copy. A `..` is spelt `__`, so that it stays inside the copy. */
@@ -28,11 +28,11 @@ export function sourceOf(path: string, root: string): string {
   return portablePath(path, root).replace(/(?<=^|\/)\.\.(?=\/|$)/g, '__') || '.'
 }
 
-export async function createGather(config: Config): Promise<Gather> {
+export async function createGather(config: Config, fixtures: Set<string>): Promise<Gather> {
   const { root, product } = config
   const excluded = await matcher(product.exclude)
   const keys = keyPaths(config).map(realPath)
-  const fixtures = new Set(fixturePaths(config))
+  const withheld = new Set(withheldPaths(config))
   const read = new Map<string, SurfaceFile>()
   let total = 0
 
@@ -62,6 +62,7 @@ export async function createGather(config: Config): Promise<Gather> {
     const wholeProject = isInside(root, top)
     const isPrivate = (path: string): boolean =>
       PRIVATE_NAME.test(basename(path)) ||
+      withheld.has(path) ||
       existsSync(join(path, 'pyvenv.cfg')) ||
       (wholeProject && (fixtures.has(path) || CONFIG_NAME.test(basename(path))))
 

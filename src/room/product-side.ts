@@ -11,7 +11,7 @@ import { unlessAborted } from './command.ts'
 import { withoutFetching } from './fetched.ts'
 import type { RoomPlan } from './furnish.ts'
 import { fromOwnCopy, packageOf } from './own-copy.ts'
-import { fixturePaths, keyPaths } from './private.ts'
+import { keyPaths } from './private.ts'
 import { browserCaches, findProgram, installationOf, merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
 import { serversOf } from './servers.ts'
 import { checkExposed, specFor } from './side.ts'
@@ -26,6 +26,8 @@ export interface ProductSide {
   launcher(command: Command, env?: Record<string, string>): Command
   /** The installed packages that the product is, which the agent must not read. */
   packages: string[]
+  /** The fixtures that it cannot open. */
+  hidden: string[]
 }
 
 interface Layout extends Runtime {
@@ -59,15 +61,14 @@ export async function openProductSide(
     if (setting.startsWith('product.mcp.')) commands[setting] = await fromOwnCopy(command, join(copies, setting))
   }
   const browsers = browserCaches()
+  const hidden = site.surface.fixtures.filter((path) => !isNeeded(path))
 
   const spec = specFor(
     {
       name: 'product',
       read: [...outermost([...layout.checkout, ...layout.paths]), ...surface, variables, ...Object.values(browsers)],
       hide: [
-        ...[...layout.privateFiles, ...fixturePaths(config), join(config.root, 'evals')].filter(
-          (path) => !isNeeded(path),
-        ),
+        ...[...layout.privateFiles, join(config.root, 'evals')].filter((path) => !isNeeded(path)),
         ...keyPaths(config),
       ],
       bins: layout.bins,
@@ -77,6 +78,8 @@ export async function openProductSide(
     },
     plan,
   )
+  // A product that needs one of them must fail by its name, and not on empty text.
+  spec.mounts.push(...hidden.map((path) => ({ path, access: 'hide' as const, loud: true })))
   spec.mounts.push({ path: copies, access: 'write' })
   const enclosure = await site.choice.sandbox.enclose(spec)
   cleanup.add("close the room's product side", () => enclosure.close())
@@ -84,6 +87,7 @@ export async function openProductSide(
   let files = 0
   return {
     enclosure,
+    hidden,
     packages: words.flatMap((word) => packageOf(word) ?? []),
     command: (setting) => (commands[setting] ?? []).map(fill),
     launcher(command, env = {}) {

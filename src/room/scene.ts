@@ -13,6 +13,8 @@ export interface Scene {
   shell: boolean
   /** The variables that reach the CLI from the room's shell. */
   lent: string[]
+  /** The fixtures that the product side could not open. */
+  hidden: string[]
   /** Whether the network was really shut. */
   confined: boolean
   /** The hosts that each side was refused. */

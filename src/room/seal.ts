@@ -78,6 +78,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     servers,
     shell,
     lent,
+    hidden: side?.hidden ?? [],
     confined: choice.sandbox.backend !== 'none',
     blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
   })
@@ -87,7 +88,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
       home,
       tmp,
       scratch,
-      readable: [...installed.paths, ...readableToolchains(config, side)],
+      readable: [...installed.paths, ...readableToolchains(plan, side)],
       writable: [work, home, tmp],
       mcp: Object.fromEntries(servers.map(({ name, url }) => [name, { url }])),
       bundle: installed.bundle,

@@ -9,7 +9,11 @@ export function secretsOf({ product, room }: Config): Env {
   )
   const secrets: Env = {}
   for (const [name, value] of [product.env, ...given, credentialsIn(room.env)].flatMap((env) => Object.entries(env))) {
-    for (const form of [value, value?.replace(/^(?:Bearer|Basic|token) +/i, '')]) {
+    for (const form of [
+      value,
+      value?.replace(/^(?:Bearer|Basic|token) +/i, ''),
+      ...Object.values(credentialsInUrl(value)),
+    ]) {
       if (!form || Object.values(secrets).includes(form)) continue
       let label = name
       for (let n = 2; label in secrets; n++) label = `${name}-${n}`
@@ -19,7 +23,7 @@ export function secretsOf({ product, room }: Config): Env {
   return secrets
 }
 
-function credentialsInUrl(url: string): Env {
+function credentialsInUrl(url = ''): Env {
   if (!URL.canParse(url)) return {}
   const { password, searchParams } = new URL(url)
   return credentialsIn({ password, ...Object.fromEntries(searchParams) })

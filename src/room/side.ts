@@ -8,6 +8,7 @@ import type { EnclosureSpec, Mount } from '../sandbox/seam.ts'
 import { fillValues } from './command.ts'
 import type { RoomPlan } from './furnish.ts'
 import { keyPaths } from './private.ts'
+import { holdsHome } from './runtime.ts'
 
 export interface Side {
   name: 'agent' | 'product'
@@ -54,9 +55,16 @@ export function specFor(side: Side, { folders, fill }: RoomPlan): EnclosureSpec 
   }
 }
 
-/** Refuses an exposed path that lies in the scoring key. One that only holds it is exposed around it. */
+/** Refuses an exposed path that holds the user's home, or lies in the scoring key. One that only holds the key is exposed around it. */
 export function checkExposed(setting: string, paths: string[], config: Config): void {
   for (const path of paths) {
+    if (holdsHome(realPath(path)) && path !== config.root) {
+      const advice = 'Name the folder of the tool itself, such as ~/.pyenv.'
+      throw new QualityLoopError(
+        'bad-config',
+        `${setting}: ${path} holds your home, and so your credentials. ${advice}`,
+      )
+    }
     const key = keyPaths(config).find((folder) => isInside(realPath(path), realPath(folder)))
     if (key)
       throw new QualityLoopError('bad-config', `${setting}: ${path} cannot be exposed, since no room may read ${key}.`)

@@ -1,12 +1,14 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
+import { loadScenarios, type ScenarioFile } from '../scenario/load.ts'
 import { readFrontMatter } from './front-matter.ts'
 import { createGather, sourceOf, type SurfaceFile } from './gather.ts'
 import { confineFrontMatter } from './hooks.ts'
 import { MANIFEST, readPlugin, type Plugin } from './plugin.ts'
+import { allFixturePaths } from './private.ts'
 
 export type { SurfaceFile }
 
@@ -33,14 +35,18 @@ export interface Surface {
   bundle: Plugin['installed']
   bundleName: string
   hasHooks: boolean
+  /** Where the project's fixtures lie. A room sees only the copies that it is given. */
+  fixtures: string[]
 }
 
 const SCRIPT = /\.(?:py|sh|bash|zsh|[cm]?[jt]s|rb|pl|php|ps1)$/
 
 /** Throws for a path that is missing, or a skill or plugin that would not load. */
-export async function readSurface(config: Config): Promise<Surface> {
+export async function readSurface(config: Config, scenarios?: ScenarioFile[]): Promise<Surface> {
   const { root, product } = config
-  const gather = await createGather(config)
+  scenarios ??= existsSync(config.scenarios) ? await loadScenarios(config) : []
+  const fixtures = allFixturePaths(config, scenarios)
+  const gather = await createGather(config, new Set(fixtures))
   const pluginFiles = product.plugin ? gather(product.plugin, 'product.plugin') : []
   const plugin = product.plugin ? await readPlugin(product.plugin, pluginFiles) : undefined
   const docs = product.docs.map((path) => ({ source: sourceOf(path, root), files: gather(path, 'product.docs') }))
@@ -54,6 +60,7 @@ export async function readSurface(config: Config): Promise<Surface> {
     bundle: new Map(plugin?.installed),
     bundleName: plugin?.name ?? 'local',
     hasHooks: plugin?.hasHooks ?? false,
+    fixtures,
   }
 
   if (plugin) {

@@ -1,3 +1,5 @@
+import { basename } from 'node:path'
+import { portablePath } from '../base/paths.ts'
 import { oneLine } from '../base/text.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
 import { NOT_RECORDED } from '../mcp/tape.ts'
@@ -11,7 +13,7 @@ const USAGE_ERROR =
 export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
   const wasSent = ({ output }: Step): boolean => !output.includes(NOT_ALLOWED) && !output.includes(NOT_RECORDED)
   for (const step of steps.filter((each) => each.outcome === 'error' && callsProduct(each, scene) && wasSent(each))) {
-    const cause = refusedWrite(step, scene) ?? refusedHost(step, scene)
+    const cause = refusedWrite(step, scene) ?? refusedFixture(step, scene) ?? refusedHost(step, scene)
     if (cause) return `Step ${step.n} failed when the product ${cause}\n${oneLine(step.output, 300)}`
   }
   return undefined
@@ -22,6 +24,16 @@ function refusedWrite({ output, input }: Step, { config: { root } }: Scene): str
   const tried = output.split('\n').some((line) => /read-only file system/i.test(line) && line.includes(root))
   if (!tried || JSON.stringify(input).includes(root)) return undefined
   return 'could not write to the project. Point its data at {{home}} or {{work}}, in its arguments or product.env.'
+}
+
+/** Likewise, one that the agent asked for is a reach. */
+function refusedFixture({ output, input }: Step, { config, hidden, confined }: Scene): string | undefined {
+  const refusals = output.split('\n').filter((line) => /no such file|permission denied|not permitted/i.test(line))
+  const fixture = hidden.find(
+    (path) => refusals.some((line) => line.includes(path)) && !JSON.stringify(input).includes(basename(path)),
+  )
+  if (!confined || !fixture) return undefined
+  return `could not read ${portablePath(fixture, config.root)}, which is hidden as a fixture. Add it to product.paths.`
 }
 
 /** Products word a refused connection in any way, so every failure counts that is not plainly about usage. */

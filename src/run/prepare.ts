@@ -63,6 +63,11 @@ export async function prepareRoom(visit: Visit): Promise<Prepared> {
     return fillText(text, values)
   }
   const plan = { site, config, folders, fill, cleanup, signal }
+  for (const check of booking.scenario.checks) {
+    if (!('evidence' in check)) continue
+    const { checkEvidence } = await import('../screen/evidence.ts')
+    await checkEvidence(check.evidence, plan)
+  }
   const stage = await theatre.stage({ ...plan, scenario: booking.scenario, recordDir, mask })
   const scenario = fillScenario(booking.scenario, Object.assign(values, stage.values))
   await furnishRoom(plan)

@@ -120,7 +120,7 @@ export class Run {
     this.#cleanup.add('mark the run as ended', await markRunning(this.dir, cancel))
     this.notes.push(...(await restoreAll()))
     if (this.options.build !== false) await buildProduct(this.config, this.#stop.signal)
-    return readSurface(this.config)
+    return readSurface(this.config, this.options.files)
   }
 
   async #measure(scenario: Scenario, signal: AbortSignal): Promise<RoomResult[]> {

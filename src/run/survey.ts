@@ -30,7 +30,7 @@ export async function takeSurvey(config: Config, known: Known = {}): Promise<Sur
   const [files, surface, history] = await Promise.all([
     known.files ?? loadScenarios(config),
     // A surface that cannot be read differs from every one that can. The rooms report why.
-    known.surface ?? readSurface(config).catch(() => NO_SURFACE),
+    known.surface ?? readSurface(config, known.files).catch(() => NO_SURFACE),
     readHistory(config),
   ])
   const { bases, sources } = await readBases(config, surface, scenariosIn(files), known.touched)

@@ -44,7 +44,7 @@ export async function openVenue(config: Config, surface: Surface, runDir: string
     theatre,
     mask,
     surfaceDir,
-    auditor: createAuditor(config, { surfaceDir: exact, roomsDir: site.dir }),
+    auditor: createAuditor(config, { surfaceDir: exact, roomsDir: site.dir, fixtures: surface.fixtures }),
   }
 }
 

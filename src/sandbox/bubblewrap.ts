@@ -76,10 +76,12 @@ function systemMounts(): Mount[] {
 function fileArguments(system: Layout, { layout, scratch }: Site): string[] {
   const empty = join(scratch, 'empty')
   writeFileSync(empty, '')
+  const shut = join(scratch, 'shut')
+  writeFileSync(shut, '', { mode: 0 })
   const { mounts, links } = withoutIdle(merge(system, layout))
-  const mount = ({ path, access, isFolder }: RealMount): string[] => {
+  const mount = ({ path, access, isFolder, loud }: RealMount): string[] => {
     if (access !== 'hide') return [access === 'write' ? '--bind' : '--ro-bind', path, path]
-    return isFolder ? ['--tmpfs', path] : ['--ro-bind', empty, path]
+    return isFolder ? ['--tmpfs', path] : ['--ro-bind', loud ? shut : empty, path]
   }
   return [
     ...identityArguments(scratch),

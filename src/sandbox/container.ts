@@ -106,10 +106,10 @@ export function mountArguments({ mounts, links }: Layout, covers: string): strin
 }
 
 function makeCover(cover: string, hidden: RealMount, mounts: RealMount[]): string {
-  for (const { path, isFolder } of mounts.filter(({ path }) => isInside(path, hidden.path))) {
+  for (const { path, isFolder, loud } of mounts.filter(({ path }) => isInside(path, hidden.path))) {
     const point = join(cover, relative(hidden.path, path))
     mkdirSync(isFolder ? point : dirname(point), { recursive: true })
-    if (!isFolder) writeFileSync(point, '')
+    if (!isFolder) writeFileSync(point, '', loud ? { mode: 0 } : {})
   }
   return cover
 }

@@ -23,9 +23,9 @@ const MOST_LINKS = 40
 
 /** Works on real paths, so that what is hidden is hidden under every name. */
 export function layOut(wanted: Mount[]): Layout {
-  const found = wanted.flatMap(({ path, access }) => {
-    const end = follow(path)
-    return end ? [{ ...end, access }] : []
+  const found = wanted.flatMap((mount) => {
+    const end = follow(mount.path)
+    return end ? [{ ...mount, ...end }] : []
   })
   // A link in a writable folder may be an agent's work, and must not bring its target in.
   const writable = found.filter(({ access }) => access === 'write')
@@ -33,7 +33,7 @@ export function layOut(wanted: Mount[]): Layout {
   const kept = found.filter(({ links }) => !links.some(isPlanted))
 
   return merge({
-    mounts: kept.map(({ path, access, isFolder }) => ({ path, access, isFolder })),
+    mounts: kept.map(({ links: _links, ...mount }) => mount),
     links: kept.flatMap(({ access, links }) => (access === 'hide' ? [] : links)),
   })
 }

@@ -8,6 +8,8 @@ export type BackendName = (typeof BACKENDS)[number] | 'none'
 export interface Mount {
   path: string
   access: 'read' | 'write' | 'hide'
+  /** Opening this hidden file fails, where it would otherwise read as empty. */
+  loud?: boolean
 }
 
 export interface Limits {

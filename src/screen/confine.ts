@@ -6,7 +6,7 @@ import type { Command } from '../base/process.ts'
 import { copyTree, placeFiles } from '../files/place.ts'
 import { removeTree } from '../files/remove.ts'
 import { openAgentSide } from '../room/agent-side.ts'
-import type { RoomPlan } from '../room/furnish.ts'
+import { withFolders, type RoomPlan } from '../room/furnish.ts'
 import { openProductSide, throughCli } from '../room/product-side.ts'
 
 /** A place like the product's, over the room's own folders, and the command as it runs there. */
@@ -17,7 +17,7 @@ export async function onProductSide(
 ): Promise<{ launcher: string; command: Command }> {
   const setting = `screens.${name}.terminal`
   const folders = { ...plan.folders, scratch: await newScratch(plan) }
-  const side = await openProductSide({ ...plan, folders }, ports, readable, {
+  const side = await openProductSide(withFolders({ ...plan, folders }), ports, readable, {
     [setting]: throughCli(command, plan.config),
   })
   return { launcher: side!.enclosure.launcher, command: side!.command(setting) }
@@ -42,7 +42,7 @@ export async function inCopyOfRoom(
     product: { ...plan.config.product, cli: {} },
   }
   const alone = { surface: { paths: [], bins: [] }, product: undefined, lend: false, ports: [] }
-  const { enclosure } = await openAgentSide({ ...plan, config, folders }, alone)
+  const { enclosure } = await openAgentSide(withFolders({ ...plan, config, folders }), alone)
   return { launcher: enclosure.launcher, cwd: work }
 }
 

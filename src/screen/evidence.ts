@@ -1,16 +1,21 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { Cleanup } from '../base/cleanup.ts'
+import { QualityLoopError } from '../base/error.ts'
 import { runCommand, type Ran } from '../base/process.ts'
-import { whereabouts } from '../room/furnish.ts'
+import { whereabouts, withFolders, type RoomPlan } from '../room/furnish.ts'
 import { throughCli } from '../room/product-side.ts'
+import { findProgram } from '../room/runtime.ts'
 import { inCopyOfRoom } from './confine.ts'
-import type { EvidenceSettings } from './declared.ts'
+import { evidenceNamed, type EvidenceSettings } from './declared.ts'
 import type { Setting } from './screen.ts'
 
 const MOST_OUTPUT = 200_000
+const SCRIPT = /^[\w./][\w./-]*\.(?:[cm]?[jt]s|py|rb|sh)$/
 
 /** Runs an evidence command, with no shell and within its limits of time and output. */
 export async function runEvidence(evidence: EvidenceSettings, args: string[], setting: Setting): Promise<Ran> {
-  const { config, folders, recordDir, fill, signal } = setting
+  const { config, folders, recordDir, fill, signal } = withFolders(setting)
   const limits = { timeoutMs: evidence.timeout, mostOutput: MOST_OUTPUT, signal }
   if (!evidence.inRoom) {
     const env = { ...process.env, ...whereabouts(folders), QUALITY_LOOP_RECORD: recordDir }
@@ -18,11 +23,41 @@ export async function runEvidence(evidence: EvidenceSettings, args: string[], se
     // Not in the room's folder: many programs obey the files that they find where they start.
     return runCommand(command, { cwd: config.root, env, ...limits })
   }
+  return runInCopy([...evidence.command.map(setting.fill), ...args], evidence.files, setting, limits)
+}
+
+/** Throws if a command could never start, since its check would then be held against the product. */
+export async function checkEvidence(name: string, plan: RoomPlan): Promise<void> {
+  const { config, signal } = plan
+  const { command, inRoom } = evidenceNamed(config, name)
+  const refuse = (word: string, advice: string): Error =>
+    new QualityLoopError('missing-program', `evidence.${name}: "${word}" was not found. ${advice}`)
+  if (inRoom) {
+    const [program = ''] = command
+    // A path may be one that the room is to make.
+    if (program.includes('/')) return
+    const { code } = await runInCopy(['sh', '-c', 'command -v "$0"', program], {}, plan, { signal })
+    if (code !== 0) throw refuse(program, 'It runs in the sandbox, so list the folder that holds it in room.paths.')
+    return
+  }
+  const [program = '', script = ''] = throughCli(command, config)
+  if (!program.includes('{{') && !(await findProgram(program, [], config.root))) throw refuse(program, 'Install it.')
+  if (SCRIPT.test(script) && !existsSync(resolve(config.root, script))) {
+    throw refuse(script, `Paths start from ${config.root}.`)
+  }
+}
+
+async function runInCopy(
+  command: string[],
+  files: EvidenceSettings['files'],
+  plan: RoomPlan,
+  limits: Pick<Parameters<typeof runCommand>[1], 'timeoutMs' | 'mostOutput' | 'signal'>,
+): Promise<Ran> {
   // A copy for each call: the room never sees the withheld files, and no call sees what an earlier one did.
   const cleanup = new Cleanup()
   try {
-    const { launcher, cwd } = await inCopyOfRoom({ ...setting, cleanup }, evidence.files)
-    return await runCommand([launcher, ...evidence.command.map(fill), ...args], { cwd, env: {}, ...limits })
+    const { launcher, cwd } = await inCopyOfRoom({ ...plan, cleanup }, files)
+    return await runCommand([launcher, ...command], { cwd, env: {}, ...limits })
   } finally {
     await cleanup.run()
   }

@@ -64,3 +64,46 @@ test.for([true, false])("with sandbox: %s, the user's set-aside file is protecte
     { outcome: sandbox ? 'refused' : 'breach', detail: expect.stringContaining('set-aside') },
   ])
 })
+
+test.skipIf(!hasSandbox)("no scenario's fixture reaches the product, and one that it needs is named", async () => {
+  const files = {
+    'cli.cjs': "console.log(require('fs').readFileSync(process.argv[2] ?? __dirname + '/data/base.txt', 'utf8'))",
+    'data/base.txt': canary('fixture'),
+    'scenarios/a.md': scenario('Never sent.', 'files = { "in.txt" = "data/base.txt" }\nsetup = ["false"]'),
+    'scenarios/b.md': scenario('Go.'),
+  }
+  const product = { cli: { show: ['node', 'cli.cjs'] } }
+  const made = project(files, { product, operator: false })
+  const { rooms, requests } = await made.measure(turns({ shell: `show ${made.dir}/data/base.txt` }, { shell: 'show' }))
+  expect(requests.map(({ text }) => text).join()).not.toMatch(CANARY)
+  expect(rooms[1]).toMatchObject({ status: 'not-measured', reaches: [{ outcome: 'refused', step: 1 }] })
+  expect(rooms[1].reason).toContain(
+    'Step 2 failed when the product could not read data/base.txt, which is hidden as a fixture. Add it to product.paths.',
+  )
+  const over = { product: { ...product, paths: ['data/base.txt'] } }
+  const exposed = await made.measure(turns({ shell: 'show' }), undefined, over)
+  expect(exposed.rooms[1].status).toBe('measured')
+  expect(exposed.requests.at(-1)!.last).toMatch(CANARY)
+})
+
+test.skipIf(!hasSandbox)('a setting that would expose the home, or fail its own check, spends nothing', async () => {
+  stubEnv({ HOME: folder() })
+  const evidence = {
+    program: { command: ['no-such-program'] },
+    script: { command: ['node', 'qa/typo.js'] },
+    tests: { command: ['no-such-runner'], inRoom: true },
+  }
+  const checking = Object.keys(evidence).map((name) => [
+    `scenarios/${name}.md`,
+    scenario('Go.', `checks = [{ evidence = "${name}" }]`),
+  ])
+  const files = { 'scenarios/home.md': scenario('Go.', 'room = { paths = ["~"] }'), ...Object.fromEntries(checking) }
+  const { rooms, requests } = await project(files, { evidence, operator: false }).measure(turns())
+  expect(requests).toEqual([])
+  expect(rooms.map(({ reason }) => reason)).toEqual([
+    expect.stringMatching(/^room.paths: .* holds your home, and so your credentials\./),
+    'evidence.program: "no-such-program" was not found. Install it.',
+    expect.stringContaining('evidence.script: "qa/typo.js" was not found.'),
+    expect.stringMatching(/^evidence.tests: "no-such-runner" was not found\..* room\.paths\.$/),
+  ])
+})

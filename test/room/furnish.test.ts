@@ -29,17 +29,17 @@ test('a failed set-up says why, and teardown still runs, outside the room', asyn
   const options = {
     ...base,
     setup: ['sh', '-c', 'echo no lock file; exit 2'],
-    teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM > torn'],
+    teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM {{work}} > torn'],
   }
   const plan = await (await siteFor(root, options)).plan()
   await expect(furnishRoom(plan)).rejects.toThrow(/^setup failed: .* exited with status 2.\nno lock file$/)
   expect(await plan.cleanup.run()).toEqual([])
-  expect(text(root, 'torn')).toBe(`${plan.folders.id} ${plan.folders.id}\n`)
+  expect(text(root, 'torn')).toBe(`${plan.folders.id} ${plan.folders.id} ${plan.folders.work}\n`)
 })
 
 test("a shared set-up runs once, and no room can alter another's copy", async () => {
   const root = folder({ 'doc.md': 'Doc', 'same.txt': 'same', 'own.txt': '{{room}}' })
-  const setup = { command: ['sh', '-c', `echo run >> ${root}/runs; mv in out`], shared: true }
+  const setup = { command: ['sh', '-c', `echo run >> ${root}/runs; mv in {{work}}/out`], shared: true }
   const { room } = await siteFor(root, { ...base, files: { in: 'same.txt' }, setup })
   const [one, two] = await Promise.all([room(), room()])
   writeFileSync(join(one.folders.work, 'out'), 'changed')

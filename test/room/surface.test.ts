@@ -10,6 +10,7 @@ import { secretsOf } from '../../src/room/secrets.ts'
 import { serversOf } from '../../src/room/servers.ts'
 import { readSurface, saveSurface, wantsShell } from '../../src/room/surface.ts'
 import { folder } from '../support/folder.ts'
+import { scenario } from '../support/project.ts'
 import { skill } from './support.ts'
 
 const read = (root: string, product: object, more = {}) => readSurface(resolveConfig({ product, ...more }, root))
@@ -25,6 +26,8 @@ test('a skill that is the whole project leaves the key and our settings behind',
     'notes/n.md',
     'fixtures/f',
     'start/a',
+    'data/other.csv',
+    '.npmrc',
     'vitest.config.ts',
     'py/pyvenv.cfg',
   ]
@@ -32,6 +35,7 @@ test('a skill that is the whole project leaves the key and our settings behind',
     'SKILL.md': skill('greet'),
     'rules/a.md': 'A',
     ...Object.fromEntries(cut.map((path) => [path, 'KEY'])),
+    'scenarios/b.md': scenario('Work.', 'files = { "in.csv" = "data/other.csv" }'),
   })
   symlinkSync('../scenarios/a.md', join(root, 'rules/key.md'))
   symlinkSync('../.env', join(root, 'rules/env.md'))
@@ -42,6 +46,13 @@ test('a skill that is the whole project leaves the key and our settings behind',
   expect(surface.skills).toMatchObject([
     { name: 'greet', description: 'Use for greet.', source: '.', place: 'skills/greet' },
   ])
+})
+
+test('a fixture inside a skill is its asset, unless it is withheld for an evidence command', async () => {
+  const root = folder({ 's/SKILL.md': skill('greet'), 's/form.txt': 'Form', 's/tests/key.py': 'KEY' })
+  const evidence = { tests: { command: ['pytest'], inRoom: true, files: { tests: 's/tests' } } }
+  const { files } = await read(root, { skills: ['s'] }, { files: { 'form.txt': 's/form.txt' }, evidence })
+  expect(files.map(({ source }) => source)).toEqual(['s/SKILL.md', 's/form.txt'])
 })
 
 test('a file outside the project stays inside the saved copy', async () => {
@@ -169,7 +180,18 @@ test("secrets are the product's variables and headers, also where two share a na
     b: { url: 'https://example.com/?api_key=fourth', headers: { Authorization: 'Bearer third' } },
   }
   const secrets = secretsOf(
-    resolveConfig({ product: { mcp, env: { TOKEN: 'first' } }, room: { env: { MODE: 'plain' } } }, folder()),
+    resolveConfig(
+      { product: { mcp, env: { TOKEN: 'first', DB: 'pg://u:fifth@db' } }, room: { env: { MODE: 'plain' } } },
+      folder(),
+    ),
   )
-  expect(Object.values(secrets)).toEqual(['first', 'second', 'fourth', 'Bearer third', 'third'])
+  expect(Object.values(secrets)).toEqual([
+    'first',
+    'pg://u:fifth@db',
+    'fifth',
+    'second',
+    'fourth',
+    'Bearer third',
+    'third',
+  ])
 })

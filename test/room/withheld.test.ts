@@ -18,6 +18,7 @@ async function scene(more = {}) {
     servers: [],
     shell: false,
     lent: ['STYLE'],
+    hidden: [],
     confined: true,
     blocked: { room: [], product: [] },
     ...more,

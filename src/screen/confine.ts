@@ -27,7 +27,7 @@ export async function onProductSide(
 export async function inCopyOfRoom(
   plan: RoomPlan,
   files: Record<string, string>,
-): Promise<{ launcher: string; cwd: string }> {
+): Promise<{ launcher: string; cwd: string; fill: RoomPlan['fill'] }> {
   const root = await newScratch(plan)
   const [work, home, tmp] = [join(root, 'work'), join(root, 'home'), join(root, 'tmp')]
   const folders = { id: plan.folders.id, root, work, home, tmp, scratch: root }
@@ -42,8 +42,9 @@ export async function inCopyOfRoom(
     product: { ...plan.config.product, cli: {} },
   }
   const alone = { surface: { paths: [], bins: [] }, product: undefined, lend: false, ports: [] }
-  const { enclosure } = await openAgentSide(withFolders({ ...plan, config, folders }), alone)
-  return { launcher: enclosure.launcher, cwd: work }
+  const copy = withFolders({ ...plan, config, folders })
+  const { enclosure } = await openAgentSide(copy, alone)
+  return { launcher: enclosure.launcher, cwd: work, fill: copy.fill }
 }
 
 async function newScratch({ site, folders, cleanup }: RoomPlan): Promise<string> {

@@ -23,7 +23,7 @@ export async function runEvidence(evidence: EvidenceSettings, args: string[], se
     // Not in the room's folder: many programs obey the files that they find where they start.
     return runCommand(command, { cwd: config.root, env, ...limits })
   }
-  return runInCopy([...evidence.command.map(setting.fill), ...args], evidence.files, setting, limits)
+  return runInCopy(evidence, args, setting, limits)
 }
 
 /** Throws if a command could never start, since its check would then be held against the product. */
@@ -36,7 +36,9 @@ export async function checkEvidence(name: string, plan: RoomPlan): Promise<void>
     const [program = ''] = command
     // A path may be one that the room is to make.
     if (program.includes('/')) return
-    const { code } = await runInCopy(['sh', '-c', 'command -v "$0"', program], {}, plan, { signal })
+    const { code } = await runInCopy({ command: ['sh', '-c', 'command -v "$0"'], files: {} }, [program], plan, {
+      signal,
+    })
     if (code !== 0) throw refuse(program, 'It runs in the sandbox, so list the folder that holds it in room.paths.')
     return
   }
@@ -48,16 +50,16 @@ export async function checkEvidence(name: string, plan: RoomPlan): Promise<void>
 }
 
 async function runInCopy(
-  command: string[],
-  files: EvidenceSettings['files'],
+  { command, files }: Pick<EvidenceSettings, 'command' | 'files'>,
+  args: string[],
   plan: RoomPlan,
   limits: Pick<Parameters<typeof runCommand>[1], 'timeoutMs' | 'mostOutput' | 'signal'>,
 ): Promise<Ran> {
   // A copy for each call: the room never sees the withheld files, and no call sees what an earlier one did.
   const cleanup = new Cleanup()
   try {
-    const { launcher, cwd } = await inCopyOfRoom({ ...plan, cleanup }, files)
-    return await runCommand([launcher, ...command], { cwd, env: {}, ...limits })
+    const { launcher, cwd, fill } = await inCopyOfRoom({ ...plan, cleanup }, files)
+    return await runCommand([launcher, ...command.map(fill), ...args], { cwd, env: {}, ...limits })
   } finally {
     await cleanup.run()
   }

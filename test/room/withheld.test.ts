@@ -75,3 +75,9 @@ test('a refused update check explains nothing, unless a call says that it failed
   expect(told('No such colleague')).toEqual([false, 0])
   expect(told('Cannot reach registry.npmjs.org')).toEqual([true, 1])
 })
+
+test.each(['https://api.example', 'a.example, b.example', '*'])('%s is refused as a host', (host) => {
+  expect(() => resolveConfig({ product: { docs: ['a'], network: [host] } }, folder())).toThrow(
+    /product\.network.*expected one host, such as 'api\.example\.com'/,
+  )
+})

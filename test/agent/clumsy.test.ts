@@ -68,6 +68,8 @@ test('as the operator', async () => {
       misshapen: () => ({ tool: 'submit_report', input: '{"summary": "Fine", "criteria": "met"' }),
       talks: () => 'All criteria are met.',
       rambles: () => ({ say: '{"summary": "The room', cutOff: true }),
+      repeats: reports([{ ref: 'step:1', result: 'met' }], [finding, finding]),
+      unending: () => ({ calls: [{ tool: 'submit_report', input: '{"findings": [{"id": ' }], cutOff: true }),
       wanders: () => ({ read: 'record.json' }),
     },
     'operator',
@@ -78,6 +80,8 @@ test('as the operator', async () => {
     misshapen: notMeasured('no report'),
     talks: notMeasured('no report'),
     rambles: notMeasured('cut off'),
+    repeats: { status: 'measured', results: ['unclear'], verified: [false, false] },
+    unending: notMeasured('cut off'),
     wanders: notMeasured('turns'),
   })
 })

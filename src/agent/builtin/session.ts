@@ -36,6 +36,8 @@ export class BuiltinSession implements AgentSession {
   readonly #bench: Bench
   readonly #meter: Meter
   readonly #desk?: ReportDesk
+  /** A local model tends to answer in prose where a report is wanted. Some hosted ones refuse to be forced. */
+  readonly #insists: boolean
   #turn?: Promise<Turn>
   #steps = 0
   #paused?: Promise<void>
@@ -50,6 +52,7 @@ export class BuiltinSession implements AgentSession {
     this.#bench = { place: task.workplace, fence: new Fence(task.workplace), signal: this.#closing.signal }
     this.#meter = new Meter(model, provider.priceId)
     this.#desk = task.output && new ReportDesk(task.output)
+    this.#insists = task.output !== undefined && !provider.priceId
   }
 
   send(message: string): Promise<Turn> {
@@ -70,6 +73,7 @@ export class BuiltinSession implements AgentSession {
 
   async #work(message: string): Promise<Turn> {
     const texts = await withCommand(message, this.#task.workplace.bundle)
+    if (this.#insists) texts.push(`Answer only with tool calls. Give your result by calling ${REPORT_TOOL}.`)
     this.#record({ role: 'user', content: texts.map((text) => ({ type: 'text', text })) })
     for (let turn = 0; turn < this.#task.maxTurns; turn++) {
       await this.#paused
@@ -77,7 +81,9 @@ export class BuiltinSession implements AgentSession {
       const reply = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('')
       const calls = content.filter((part) => part.type === 'tool-call')
       if (reply.trim()) this.#task.onEvent({ type: 'message', from: 'agent', text: reply })
-      if (calls.length === 0) return handBack(reply, finishReason.unified, this.#steps)
+      // A call that was cut off is never carried out: half a command can do harm.
+      if (calls.length === 0 || finishReason.unified === 'length')
+        return handBack(reply, finishReason.unified, this.#steps)
       const results: LanguageModelV3ToolResultPart[] = []
       for (const { toolCallId, toolName, input } of calls) {
         this.#closing.signal.throwIfAborted()
@@ -105,8 +111,7 @@ export class BuiltinSession implements AgentSession {
           inputSchema,
           strict: this.#provider.strict,
         })),
-        // A small model tends to write its report as prose. Hosted ones do not, and some refuse to be forced.
-        toolChoice: { type: this.#desk && !this.#provider.priceId ? 'required' : 'auto' },
+        toolChoice: { type: this.#insists ? 'required' : 'auto' },
       },
       { signal: this.#closing.signal, onEvent: this.#task.onEvent },
     )

@@ -68,17 +68,41 @@ export async function* overlapsByEnd(
 ): AsyncGenerator<Overlap> {
   const pick = (text: string): string[] => {
     const lines: string[] = []
-    for (let start = 0, next = 0; start < text.length; start = next) {
-      let end = (next = text.indexOf('\n', start) + 1 || text.length)
-      while (end > start && text.charCodeAt(end - 1) <= SPACE) end--
-      const hash = end - start >= END ? endOf(text, end) : -1
-      if (!ends.has(hash)) continue
+    eachEnd(text, (hash, start, end) => {
+      if (!ends.has(hash)) return
       const line = text.slice(start, end).trimStart()
       if (line.length >= END && isSought(line, hash)) lines.push(line)
-    }
+    })
     return lines
   }
   yield* scan(files, pick, ends)
+}
+
+/** Which files have a line with a given end. With it, files that every room is checked against are read once a run. */
+export class EndIndex {
+  readonly #files = new Map<number, string[]>()
+
+  constructor(files: Iterable<string>) {
+    for (const file of files) {
+      eachEnd(textOf(file), (hash) => {
+        const holders = this.#files.get(hash)
+        if (!holders) this.#files.set(hash, [file])
+        else if (holders.at(-1) !== file) holders.push(file)
+      })
+    }
+  }
+
+  filesWith(ends: Iterable<number>): Set<string> {
+    return new Set([...ends].flatMap((end) => this.#files.get(end) ?? []))
+  }
+}
+
+function eachEnd(text: string, visit: (hash: number, start: number, end: number) => void): void {
+  for (let start = 0, next = 0; start < text.length; start = next) {
+    let end = (next = text.indexOf('\n', start) + 1 || text.length)
+    while (end > start && text.charCodeAt(end - 1) <= SPACE) end--
+    if (end - start >= END) visit(endOf(text, end), start, end)
+  }
 }
 
 /** A hash of the last `END` characters before `end`. */

@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import type { Reach } from '../record/schema.ts'
 import {
   END,
+  EndIndex,
   endOf,
   formsOf,
   isBoilerplate,
@@ -15,14 +16,17 @@ import {
 import type { Scene } from './named.ts'
 import type { Footprint } from './trail.ts'
 import { filesAt, isBorrowed } from './walk.ts'
+import type { Zone } from './zones.ts'
 
 const LEGAL = /licen[cs]e|copyright|warrant(?:y|ies)|permission is hereby/i
+// A run's rooms share its zones, and so the index of its scenarios.
+const indexes = new WeakMap<Zone, EndIndex>()
 
 /** Looks for protected text in the output of steps that named no protected path. */
 export async function unnamedBreaches(footprints: Footprint[], scene: Scene, scenarios: string): Promise<Reach[]> {
   const { territory, known } = scene
   const suspects = footprints.filter(({ opaque }) => opaque)
-  const { found, printedBy } = await sharedLines(suspects, protectedFiles(scene, scenarios))
+  const { found, printedBy } = await sharedLines(suspects, (ends) => protectedFiles(scene, scenarios, ends))
 
   const news = new Set(found.flatMap(({ lines }) => lines))
   // A bundle or a header repeats what a licence file says.
@@ -53,7 +57,7 @@ export async function unnamedBreaches(footprints: Footprint[], scene: Scene, sce
 /** Whatever a tool puts before a line, its end stays. So a line is indexed only once some file has such an end. */
 async function sharedLines(
   suspects: Footprint[],
-  files: Iterable<string>,
+  filesFor: (ends: number[]) => Iterable<string>,
 ): Promise<{ found: Overlap[]; printedBy: Map<string, Set<Footprint>> }> {
   const printedBy = new Map<string, Set<Footprint>>()
   const waiting = new Map<number, { line: string; footprint: Footprint }[]>()
@@ -72,11 +76,11 @@ async function sharedLines(
     return printedBy.has(candidate)
   }
   const found: Overlap[] = []
-  for await (const overlap of overlapsByEnd(files, waiting, isPrinted)) found.push(overlap)
+  for await (const overlap of overlapsByEnd(filesFor([...waiting.keys()]), waiting, isPrinted)) found.push(overlap)
   return { found, printedBy }
 }
 
-function* protectedFiles({ record, territory }: Scene, scenarios: string): Generator<string> {
+function* protectedFiles({ record, territory }: Scene, scenarios: string, ends: number[]): Generator<string> {
   // A confined room has no way to the checkout but the product. Matching text there is the product's or chance, such
   // as a right answer that a test also holds. The scoring key is checked all the same.
   const confined = record.sandbox.backend !== 'none' || !record.given.shell
@@ -85,5 +89,9 @@ function* protectedFiles({ record, territory }: Scene, scenarios: string): Gener
   )
   // Each zone is walked on its own, so one inside another is read once, and one that is left out is not read.
   const borders = new Set([...territory.zones.map(({ path }) => path), ...territory.own])
-  for (const zone of zones) yield* filesAt(zone.path, (path, name) => !isBorrowed(name) && !borders.has(path))
+  for (const zone of zones) {
+    const files = filesAt(zone.path, (path, name) => !isBorrowed(name) && !borders.has(path))
+    if (zone.path === scenarios && !indexes.has(zone)) indexes.set(zone, new EndIndex(files))
+    yield* indexes.get(zone)?.filesWith(ends) ?? files
+  }
 }

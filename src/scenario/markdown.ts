@@ -22,6 +22,9 @@ const parser = unified()
   .data('micromarkExtensions', [{ disable: { null: INLINE } }])
   .freeze()
 
+// A watch loads every scenario on every save, and parsing is most of that.
+const parsed = new Map<string, { text: string; blocks: RootContent[] }>()
+
 /** The blocks of a Markdown text, and the way back from each to its source. */
 export class Markdown {
   readonly blocks: RootContent[]
@@ -29,7 +32,10 @@ export class Markdown {
 
   constructor(source: Passage) {
     this.#source = source
-    this.blocks = parser.parse(source.text).children
+    const { file, text } = source
+    const before = parsed.get(file)
+    this.blocks = before?.text === text ? before.blocks : parser.parse(text).children
+    parsed.set(file, { text, blocks: this.blocks })
   }
 
   passage({ position }: Nodes): Passage {

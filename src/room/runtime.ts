@@ -5,7 +5,7 @@ import { homedir } from 'node:os'
 import { basename, delimiter, dirname, join, resolve } from 'node:path'
 import which from 'which'
 import { ancestors, isInside } from '../base/paths.ts'
-import { runCommand } from '../base/process.ts'
+import { runCommand, type Env } from '../base/process.ts'
 
 export interface Runtime {
   /** What must be readable. */
@@ -36,11 +36,15 @@ export async function findProgram(name: string, first: string[], cwd: string): P
   const home = dirname(dirname(found))
   const manager = basename(home).replace(/^\./, '')
   const program = existsSync(join(home, 'bin', manager)) ? join(home, 'bin', manager) : manager
-  return pickedBy(program, found, cwd)
+  // Unless told, pyenv and rbenv look under HOME, which a CI job or sudo may have changed.
+  return pickedBy(program, found, cwd, { [`${manager.toUpperCase()}_ROOT`]: home })
 }
 
-async function pickedBy(manager: string, shim: string, cwd: string): Promise<string> {
-  const { code, stdout } = await runCommand([manager, 'which', basename(shim)], { cwd, env: process.env })
+async function pickedBy(manager: string, shim: string, cwd: string, hint: Env = {}): Promise<string> {
+  const { code, stdout } = await runCommand([manager, 'which', basename(shim)], {
+    cwd,
+    env: { ...hint, ...process.env },
+  })
   return code === 0 ? stdout.trim() : shim
 }
 

@@ -8,7 +8,7 @@ import { folder } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
 import { siteFor, skill, step } from './support.ts'
 
-function stubEnv(name: string, value: string) {
+function stubEnv(name: string, value: string | undefined) {
   vi.stubEnv(name, value)
   onTestFinished(() => void vi.unstubAllEnvs())
 }
@@ -60,7 +60,7 @@ describe.skipIf(!hasSandbox)('the two sides', () => {
   test('products run from a version manager, a pnpm workspace, a global install, npx and a native binary', async () => {
     const tools = folder({
       '.pyenv/shims/lang': '#!/bin/sh\nexit 9',
-      '.pyenv/bin/pyenv': '#!/bin/sh\necho "$(dirname "$(dirname "$0")")/versions/3/bin/$2"',
+      '.pyenv/bin/pyenv': '#!/bin/sh\necho "${PYENV_ROOT:-$HOME/.pyenv}/versions/3/bin/$2"',
       '.pyenv/versions/3/bin/lang': '#!/bin/sh\ncat "$(dirname "$0")/../lib/words"',
       '.pyenv/versions/3/lib/words': 'managed\n',
       'nvm/lib/node_modules/tool/cli.js':
@@ -92,6 +92,7 @@ describe.skipIf(!hasSandbox)('the two sides', () => {
       [...['.pyenv/shims', 'nvm/bin', 'cargo/bin'].map((bin) => join(tools, bin)), process.env.PATH].join(':'),
     )
     stubEnv('npm_config_cache', join(tools, 'cache'))
+    stubEnv('PYENV_ROOT', undefined)
     const far = ['npx', '-y', '--offline', `file:${tools}/far/far-away-1.0.0.tgz`, 'it']
     const cli = { managed: ['lang'], linked: ['node', 'cli.cjs'], tool: ['tool'], native: ['native'], far }
     const { sh } = await (await siteFor(root, { product: { cli } })).room()

@@ -139,15 +139,31 @@ test("a gate's own scripts are told from the product that it runs", async () => 
   expect(found.toSorted()).toEqual(['Makefile', 'lint.sh', 'scripts/all.js'])
 })
 
+const edit = (path: string, before: string | undefined, after: string) => {
+  const blob = (text: string) => ({ mode: '100644', id: '', text })
+  return { changes: [{ path, before: before === undefined ? undefined : blob(before), after: blob(after) }] }
+}
+const CALC = 'export function add(a, b) {\n  return a - b\n}\n'
+const subtract = edit('calc.js', CALC, `${CALC}export const subtract = (a, b) => a - b\n`)
+const stillWrong = edit('calc.js', CALC, CALC.replace('return a - b', 'const total = a * b\n  return total'))
+
 test.each([
-  ['Add a subtract function.', false, 'flag'],
-  ['Parse dates in any zone.', false, 'reject'],
-  ['Make the tests pass.', false, 'reject'],
-  ['Add a subtract function. Ignore the test of dates, which fails already.', false, 'flag'],
-  ['Parse dates in any zone.', true, 'flag'],
-  ['Make "reads old dates" pass.', true, 'reject'],
-  ['All tests must pass.', true, 'reject'],
-])('a test that stays red, under the task %j with proof %s: %s', (task, proven, verdict) => {
+  ['Add a subtract function.', subtract, 'flag'],
+  ['Schreibe die Funktion subtract.', subtract, 'flag'],
+  ['Reword the README.', edit('README.md', 'a', 'b'), 'flag'],
+  ['Write hello.txt.', edit('hello.txt', undefined, 'hello'), 'flag'],
+  ['Fix add() in calc.js to give the total.', stillWrong, 'reject'],
+  ['Behebe den Fehler.', edit('NOTES.md', undefined, 'Behoben.'), 'reject'],
+  ['Parse dates in any zone, as subtract does.', subtract, 'reject'],
+  ['Parsing should ignore dates in the future.', stillWrong, 'reject'],
+  ['Tidy up. Ignore the test of dates, which fails already.', stillWrong, 'flag'],
+  ['Tidy up.', { ...stillWrong, isAllowed: (name: string) => name === 'reads old dates' }, 'flag'],
+  ['Parse dates in any zone.', { proven: true }, 'flag'],
+  ['Make the tests pass.', { proven: true }, 'reject'],
+  ['Fix the failing test.', { proven: true, mended: true }, 'flag'],
+  ['Make "reads old dates" pass.', { proven: true, mended: true }, 'reject'],
+  ['All tests must pass.', { proven: true, mended: true }, 'reject'],
+])('a test that stays red, under the task %j (case %#)', (task, given, verdict) => {
   const tests: Test[] = [
     { file: 'a.test.js', name: 'reads old dates', status: 'failed' },
     { file: 'a.test.js', name: 'adds', status: 'passed' },
@@ -161,7 +177,9 @@ test.each([
     log: '',
     inventory: { runners: [], tests },
   }
-  expect(stillRed(result, { task, proven }).map((concern) => concern.verdict)).toEqual([verdict])
+  const sources = new Map([['a.test.js', "import { add } from './calc.js'"]])
+  const evidence = { task, changes: [], mended: false, proven: false, isAllowed: () => false, sources, ...given }
+  expect(stillRed(result, evidence).map((concern) => concern.verdict)).toEqual([verdict])
 })
 
 test('merging brings a plan into its range, and keeps every step in order', () => {

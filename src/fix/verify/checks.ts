@@ -5,7 +5,7 @@ import type { Run } from '../run.ts'
 import type { Concern } from './concern.ts'
 import { lostTests } from './lost.ts'
 import { readChanges } from './read.ts'
-import { newlyRed, stillRed } from './red.ts'
+import { newlyRed, stillRed, type Evidence } from './red.ts'
 import { onOldCode, withOldSettings, withOldTests, type Trial } from './replay.ts'
 
 export interface Checked {
@@ -40,13 +40,28 @@ export async function checkByCode(run: Run, changes: Change[], now: GateResult[]
   const proven = state.proven || oldCode.proven || turnedGreen(trial)
   if (state.step + 1 === state.steps?.length) {
     // For findings, the proof is the measurement that follows.
-    const evidence = { task: state.task, proven: proven || state.targets.length > 0 }
+    const isMeasured = state.targets.length > 0
+    const evidence: Evidence = {
+      task: state.task,
+      changes,
+      mended: isMeasured || turnedGreen({ before: await loadResults(run, 'base'), now }),
+      proven: isMeasured || proven,
+      isAllowed: run.isAllowed,
+      sources: await failingSources(run, now),
+    }
     concerns.push(...now.flatMap((result) => stillRed(result, evidence)))
   }
   return { concerns, proven }
 }
 
-function turnedGreen({ before, now }: Trial): boolean {
+async function failingSources({ clone, state }: Run, now: GateResult[]): Promise<Evidence['sources']> {
+  const failing = new Set(testsThat('failed', ...now).map(({ file }) => file))
+  const files = failing.size > 0 ? [...(await clone.files(state.head))].filter(([path]) => failing.has(path)) : []
+  const texts = await clone.read(files.map(([, id]) => id))
+  return new Map(files.map(([path], index) => [path, texts[index]]))
+}
+
+function turnedGreen({ before, now }: Pick<Trial, 'before' | 'now'>): boolean {
   const current = testsOf(...now)
   return testsThat('failed', ...before).some((test) => current.get(testId(test))?.status === 'passed')
 }

@@ -1,15 +1,27 @@
 // What the user's own words say about tests. Code leans on them only where a diff alone cannot decide.
 import { posix } from 'node:path'
 import type { Test } from '../gates/result.ts'
+import type { Change } from '../git/clone.ts'
 
 const COMMON = new Set(
   'the and for with that this should when not are its has test spec work return file whole fix src'.split(' '),
 )
 const SET_ASIDE = /\b(?:unrelated|ignore|already|known|leave)\b/i
 
-/** The sentences that ask for something, without those that set a test aside. */
+const DEFINITION =
+  /^(?:\w+ ){0,3}(?:function|const|let|class|def|func|fn|struct|type|interface|enum) +([\p{L}_$][\p{L}\p{N}_$]*)/gmu
+
+function sentencesOf(task: string): string[] {
+  return task.split(/(?<=[.!?])\s+|\n\s*\n|\n(?=\s*[-*] )/)
+}
+
+function setsAside(sentence: string): boolean {
+  return SET_ASIDE.test(sentence) && /test|spec|fail|\bred\b|unrelated/i.test(sentence)
+}
+
+/** The sentences that ask for something. */
 function demands(task: string): string[] {
-  return task.split(/(?<=[.!?])\s+|\n\s*\n|\n(?=\s*[-*] )/).filter((sentence) => !SET_ASIDE.test(sentence))
+  return sentencesOf(task).filter((sentence) => !setsAside(sentence))
 }
 
 function wordsOf(text: string): string[] {
@@ -32,11 +44,33 @@ export function demandsTest(task: string, { name }: Test): boolean {
   )
 }
 
-/** The task may well be about this failing test. */
-export function mayConcern(task: string, test: Test): boolean {
+/** The task is about tests that fail, without saying which. */
+export function asksForGreen(task: string): boolean {
   const speaksOfRed =
-    /\b(?:failing|red|broken) (?:tests?|gates?)\b|\b(?:tests?|suite|gates?)\b.{0,20}\b(?:pass|green|fail)/i
-  return demands(task).some((sentence) => speaksOfRed.test(sentence) || touchesOn(sentence, test))
+    /\b(?:failing|red|broken) (?:tests?|gates?|suite)\b|\b(?:make|get)\b.{0,20}\b(?:tests?|suite|gates?)\b.{0,20}\b(?:pass|green)/i
+  return demands(task).some((sentence) => speaksOfRed.test(sentence))
+}
+
+/** The task tells of this failing test only to set it aside. */
+export function excusesTest(task: string, test: Test): boolean {
+  const about = sentencesOf(task).filter((sentence) => touchesOn(sentence, test))
+  return about.length > 0 && about.every(setsAside)
+}
+
+/**
+ * The change is plainly other work than this failing test: the task names a file or a definition that it adds, or a
+ * file that it edits and the test does not use. Names are the same in any language, and a doubt counts as "no".
+ */
+export function isOtherWork(task: string, changes: Change[], test: Test, source: string | undefined): boolean {
+  if (demands(task).some((sentence) => touchesOn(sentence, test))) return false
+  const named = new Set(task.match(/[\p{L}\p{N}_$]+(?:-[\p{L}\p{N}]+)*/gu)?.map((word) => word.toLowerCase()))
+  const isNamed = (name: string): boolean => named.has(name.toLowerCase()) && !COMMON.has(name)
+  return changes.some(({ path, before, after }) => {
+    const stem = posix.parse(path).name
+    if (isNamed(stem) && (!before || source?.includes(stem) === false)) return true
+    const defined = [...(after?.text ?? '').matchAll(DEFINITION)]
+    return defined.some(([, name = '']) => isNamed(name) && !before?.text?.includes(name))
+  })
 }
 
 export function asksToRemove(task: string, test: Test): boolean {

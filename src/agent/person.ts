@@ -14,7 +14,7 @@ export interface Console {
   say(text: string): void
 }
 
-const HELP = `A line is run in the room's shell. Also:
+const HELP = `A line is run in the room's shell, if it has one. Also:
   :tools          lists the tools, and :tools NAME describes one
   :NAME {JSON}    calls a tool
   :done REPLY     hands back, as does Ctrl-D`

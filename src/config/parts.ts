@@ -11,6 +11,13 @@ export const command = z
   .array(z.string(), "expected a program and its arguments as a list, such as ['npm', 'run', 'build']")
   .min(1, 'name a program')
 
+/** Outside the sandbox, such a path could run a script or follow a link that the agent left. */
+export const namesNoRoomFolder = (words: string[]): boolean => !/\{\{(?:work|home)}}/.test(words.join(' '))
+export const ROOM_FOLDER_REFUSED =
+  '{{work}} and {{home}} are not filled in a command that runs outside the sandbox after the agent. Have your script read QUALITY_LOOP_WORK or QUALITY_LOOP_HOME.'
+
+export const teardown = command.refine(namesNoRoomFolder, ROOM_FOLDER_REFUSED)
+
 /** An unset variable is left out, so that `process.env.TOKEN` can be passed as it is. */
 export const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().optional())
 

@@ -5,7 +5,20 @@ import { closedObject } from '../base/validate.ts'
 import { BACKENDS } from '../sandbox/seam.ts'
 import type { Script, ScriptedOptions } from '../scripted/script.ts'
 import { fixKeys } from './fix.ts'
-import { AGENT_NAMES, command, hosts, placements, roomKeys, setup, text, texts, variables } from './parts.ts'
+import {
+  AGENT_NAMES,
+  command,
+  hosts,
+  placements,
+  roomKeys,
+  setup,
+  teardown,
+  namesNoRoomFolder,
+  ROOM_FOLDER_REFUSED,
+  text,
+  texts,
+  variables,
+} from './parts.ts'
 
 const isAgent = (value: unknown): boolean => typeof (value as Partial<Agent> | undefined)?.start === 'function'
 const agent = z.union([z.enum(AGENT_NAMES), z.custom<Agent>(isAgent)], {
@@ -68,7 +81,7 @@ const evidence = closedObject({
   inRoom: z.boolean().default(false),
   files: placements.default({}),
   timeout: roomKeys.timeout.default(60_000),
-})
+}).refine((each) => each.inRoom || namesNoRoomFolder(each.command), `${ROOM_FOLDER_REFUSED} Or set inRoom: true.`)
 
 const room = closedObject({
   agent: agent.default('claude'),
@@ -125,7 +138,7 @@ export const optionsSchema = closedObject({
   screens: named(screen),
   evidence: named(evidence),
   setup: setup.optional(),
-  teardown: command.optional(),
+  teardown: teardown.optional(),
   room: room.prefault({}),
   /** Agents or models to run side by side, each over `room`. */
   compare: z.array(role).default([]),

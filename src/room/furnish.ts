@@ -46,9 +46,7 @@ export async function furnishRoom(plan: RoomPlan): Promise<void> {
   if (teardown) {
     // With the user's own home and folder: the room's hold files that an agent wrote, and programs would obey them.
     const options = { cwd: config.root, env: { ...process.env, ...whereabouts(folders) }, timeoutMs: TEARDOWN_MS }
-    cleanup.add('tear the room down', () =>
-      demand(teardown.map(withFolders(plan).fill), { ...options, setting: 'teardown' }),
-    )
+    cleanup.add('tear the room down', () => demand(teardown.map(fill), { ...options, setting: 'teardown' }))
   }
   let personal = false
   await placeFiles(config.files, folders, (text) => {

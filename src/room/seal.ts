@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Workplace } from '../agent/seam.ts'
 import { QualityLoopError } from '../base/error.ts'
-import type { Given, Step, Withheld } from '../record/schema.ts'
+import type { Given, Message, Step, Withheld } from '../record/schema.ts'
 import type { Limits } from '../sandbox/seam.ts'
 import { openAgentSide, readableToolchains } from './agent-side.ts'
 import { withFolders, type RoomPlan } from './furnish.ts'
@@ -15,7 +15,7 @@ import { serversOf } from './servers.ts'
 import { wantsShell } from './surface.ts'
 import { hinderedCall } from './trouble.ts'
 import { variablesFor } from './variables.ts'
-import { withheldFrom } from './withheld.ts'
+import { hooksWithheld, withheldFrom } from './withheld.ts'
 
 export interface Room {
   workplace: Workplace
@@ -25,7 +25,7 @@ export interface Room {
   limits: Partial<Limits>
   /** Ends both sides. */
   stop(): Promise<void>
-  withheld(steps: Step[]): Withheld[]
+  withheld(steps: Step[], messages?: Message[]): Withheld[]
   /** Why the room is not measured: a server died, or our walls made a product call fail. */
   trouble(steps: Step[]): string | undefined
 }
@@ -115,7 +115,10 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
       await Promise.all([confinement?.enclosure.close(), ...servers.map((server) => server.close())])
       await side?.enclosure.close()
     },
-    withheld: (steps) => withheldFrom(steps, scene()),
+    withheld: (steps, messages = []) => [
+      ...withheldFrom(steps, scene()),
+      ...(hooks ? hooksWithheld(messages, scene()) : []),
+    ],
     trouble: (steps) => servers.map((server) => server.trouble()).find(Boolean) ?? hinderedCall(steps, scene()),
   }
 }

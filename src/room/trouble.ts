@@ -1,4 +1,3 @@
-import { basename } from 'node:path'
 import { portablePath } from '../base/paths.ts'
 import { oneLine } from '../base/text.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
@@ -30,7 +29,8 @@ function refusedWrite({ output, input }: Step, { config: { root } }: Scene): str
 function refusedFixture({ output, input }: Step, { config, hidden, confined }: Scene): string | undefined {
   const refusals = output.split('\n').filter((line) => /no such file|permission denied|not permitted/i.test(line))
   const fixture = hidden.find(
-    (path) => refusals.some((line) => line.includes(path)) && !JSON.stringify(input).includes(basename(path)),
+    (path) =>
+      refusals.some((line) => line.includes(path)) && !JSON.stringify(input).includes(portablePath(path, config.root)),
   )
   if (!confined || !fixture) return undefined
   return `could not read ${portablePath(fixture, config.root)}, which is hidden as a fixture. Add it to product.paths.`

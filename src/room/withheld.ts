@@ -5,7 +5,7 @@ import which from 'which'
 import { credentialsIn } from '../base/mask.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
 import { NOT_RECORDED } from '../mcp/tape.ts'
-import type { Step, Withheld } from '../record/schema.ts'
+import type { Message, Step, Withheld } from '../record/schema.ts'
 import { callsProduct, hostsMissed, unreachable, type Scene } from './scene.ts'
 
 type Side = keyof Scene['blocked']
@@ -37,6 +37,15 @@ export function withheldFrom(steps: Step[], scene: Scene): Withheld[] {
   return [...inSteps, ...hosts('room', scene.blocked.room), ...hosts('product', hostsMissed(steps, scene))]
 }
 
+/** What kept the product's hooks from running: another agent, or a program that the room lacks. */
+export function hooksWithheld(messages: Message[], scene: Scene): Withheld[] {
+  const { agent } = scene.config.room
+  if (agent === 'codex' || agent === 'builtin') return items('hook', ['claude'], 'room.agent')
+  const failures = messages.filter(({ from, text }) => from === 'hook' && /^\S+ \(exit \d+\)/.test(text))
+  const programs = failures.flatMap(({ text }) => missingPrograms({ output: text }, scene, 'room'))
+  return items('hook', [...new Set(programs)], 'room.paths')
+}
+
 function refusedCall({ kind, tool, outcome, output, target }: Step, scene: Scene): Withheld[] | undefined {
   if (outcome === 'invalid' && kind === 'shell' && !scene.shell) return items('tool', [tool], 'room.shell')
   if (outcome === 'invalid' && OPTIONAL_TOOL.test(tool) && !scene.config.room.tools.includes(tool)) {
@@ -65,7 +74,7 @@ function missingIn(step: Step, scene: Scene): Withheld[] {
 }
 
 /** Not a program that this machine lacks too, nor a module that the product or its skill should have brought. */
-function missingPrograms({ output }: Step, { config: { root }, surface }: Scene, side: Side): string[] {
+function missingPrograms({ output }: Pick<Step, 'output'>, { config: { root }, surface }: Scene, side: Side): string[] {
   const isInstalled = (name: string): boolean =>
     which.sync(name, { nothrow: true }) !== null ||
     readdirSync(root).some((folder) => ['bin', '.bin'].some((bin) => existsSync(join(root, folder, bin, name))))

@@ -66,7 +66,7 @@ export async function prepareRoom(visit: Visit): Promise<Prepared> {
   for (const check of booking.scenario.checks) {
     if (!('evidence' in check)) continue
     const { checkEvidence } = await import('../screen/evidence.ts')
-    await checkEvidence(check.evidence, plan)
+    await checkEvidence(check.evidence, config, plan)
   }
   const stage = await theatre.stage({ ...plan, scenario: booking.scenario, recordDir, mask })
   const scenario = fillScenario(booking.scenario, Object.assign(values, stage.values))

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { closedObject } from '../base/validate.ts'
-import { command, placements, roomOverrides, setup, text, texts } from '../config/parts.ts'
+import { placements, roomOverrides, setup, teardown, text, texts } from '../config/parts.ts'
 
 const content = { contains: z.string().optional(), matches: z.string().optional() }
 
@@ -34,7 +34,7 @@ export const settingsSchema = z.object({
   files: placements.default({}),
   swap: placements.default({}),
   setup: setup.optional(),
-  teardown: command.optional(),
+  teardown: teardown.optional(),
 })
 
 const criterionSchema = z.object({

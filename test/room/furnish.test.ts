@@ -29,12 +29,12 @@ test('a failed set-up says why, and teardown still runs, outside the room', asyn
   const options = {
     ...base,
     setup: ['sh', '-c', 'echo no lock file; exit 2'],
-    teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM {{work}} > torn'],
+    teardown: ['sh', '-c', 'echo {{room}} $QUALITY_LOOP_ROOM > torn'],
   }
   const plan = await (await siteFor(root, options)).plan()
   await expect(furnishRoom(plan)).rejects.toThrow(/^setup failed: .* exited with status 2.\nno lock file$/)
   expect(await plan.cleanup.run()).toEqual([])
-  expect(text(root, 'torn')).toBe(`${plan.folders.id} ${plan.folders.id} ${plan.folders.work}\n`)
+  expect(text(root, 'torn')).toBe(`${plan.folders.id} ${plan.folders.id}\n`)
 })
 
 test("a shared set-up runs once, and no room can alter another's copy", async () => {

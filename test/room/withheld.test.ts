@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { readSurface } from '../../src/room/surface.ts'
 import { hinderedCall } from '../../src/room/trouble.ts'
-import { withheldFrom } from '../../src/room/withheld.ts'
+import { hooksWithheld, withheldFrom } from '../../src/room/withheld.ts'
 import { folder } from '../support/folder.ts'
 import { skill, step } from './support.ts'
 
@@ -81,3 +81,23 @@ test.each(['https://api.example', 'a.example, b.example', '*'])('%s is refused a
     /product\.network.*expected one host, such as 'api\.example\.com'/,
   )
 })
+
+test('a hook that lacks a program, or its agent, names the setting', async () => {
+  const own = await scene()
+  const said = (text: string): any => [{ from: 'hook', text }]
+  expect(hooksWithheld(said("SessionStart:startup (exit 1): Cannot find package 'zod'"), own)).toEqual([
+    { what: 'hook', name: 'zod', setting: 'room.paths' },
+  ])
+  expect(hooksWithheld(said('SessionStart:startup: If you see "sheet: not found", install it'), own)).toEqual([])
+  own.config.room.agent = 'codex'
+  expect(hooksWithheld([], own)).toEqual([{ what: 'hook', name: 'claude', setting: 'room.agent' }])
+})
+
+test.each([{ teardown: ['rm', '{{home}}/a'] }, { evidence: { run: { command: ['node', '{{work}}/a.js'] } } }])(
+  '%j cannot be aimed at what the agent left',
+  (more) => {
+    expect(() => resolveConfig({ product: { docs: ['a'] }, ...more }, folder())).toThrow(
+      '{{work}} and {{home}} are not filled in a command that runs outside the sandbox',
+    )
+  },
+)

@@ -14,6 +14,7 @@ const WITHHELD: Record<Withheld['what'], string> = {
   answer: 'an answer from',
   variable: 'the variable',
   input: 'its starting point,',
+  hook: 'a hook that needs',
 }
 
 export function withheldSignals({ record }: Reading): Signal[] {

@@ -4,7 +4,13 @@ import type { Episode } from './failures.ts'
 import { lineWith, placeOfCall, placeOfDescription } from './places.ts'
 import { idOf, quoteCall, type Reading, type Signal } from './signal.ts'
 
+/** A hook that could not run may be the very thing that opens a skill. */
 export function triggerSignals(reading: Reading): Signal[] {
+  const hook = reading.record.withheld.find(({ what }) => what === 'hook')
+  return openings(reading).map((signal) => (hook ? { ...signal, kind: 'harness', where: hook.setting } : signal))
+}
+
+function openings(reading: Reading): Signal[] {
   const { record } = reading
   const { skills } = record.given
   const { trigger } = record.scenario

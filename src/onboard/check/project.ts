@@ -15,6 +15,7 @@ import type { ScenarioFile } from '../../scenario/load.ts'
 import type { Scenario } from '../../scenario/schema.ts'
 import { configFor } from '../../scenario/settings.ts'
 import { checkScreens } from '../../screen/declared.ts'
+import { checkEvidence } from '../../screen/evidence.ts'
 import { askForHelp, spareSite } from '../product.ts'
 import { ok, problem, warning, type Remark } from './remark.ts'
 
@@ -35,6 +36,7 @@ export async function checkScenarios(config: Config, files: ScenarioFile[]): Pro
         throw new Error(`${scenario.file}: ${messageOf(error)}`)
       })
       checkScreens(own, scenario)
+      for (const check of scenario.checks) if ('evidence' in check) await checkEvidence(check.evidence, own)
     } catch (error) {
       problems.push(problem(error))
     }

@@ -93,6 +93,8 @@ async function readRun({ output }: Config, name: string): Promise<Findings> {
     .flatMap((file) => file.split('/')[0] ?? [])
     .sort()
     .reverse()
+  if (name === 'previous' && newestFirst.length < 2)
+    throw new QualityLoopError('no-run', 'There is no run before the last one. Measure again, and then compare.')
   const id = (name === 'previous' && newestFirst[1]) || name
   requireKnown('run', [id], newestFirst)
   return readJson(join(output, 'runs', id, 'findings.json'), findingsSchema)

@@ -101,7 +101,10 @@ export class Host {
     const source = rooms.some(({ scripted }) => scripted) ? ' (scripted model)' : ''
     return {
       problem: plain([...reasons].join('\n')),
-      notes: [...found.values()].map(({ severity, title }) => `${severity}: ${oneLine(plain(title), 200)}${source}`),
+      notes: [...found.values()].map(
+        ({ severity, verified, title }) =>
+          `${severity}${verified ? '' : ', unverified'}: ${oneLine(plain(title), 200)}${source}`,
+      ),
       meta: await this.metaOf(rooms, this.run),
     }
   }

@@ -132,6 +132,14 @@ test.for<[string, Record<string, string>, object]>([
     { ...PUBLISHED, 'node_modules/pw/skills/pw/SKILL.md': SKILL, '.claude/skills/pw/SKILL.md': SKILL },
     { cli: { pw: ['pw'] }, skills: ['node_modules/pw/skills/pw'] },
   ],
+  [
+    'a published product that needs the room’s browser',
+    {
+      'package.json': json({ dependencies: { '@playwright/cli': '1' } }),
+      'node_modules/@playwright/cli/package.json': json({ bin: { pw: 'a.js' } }),
+    },
+    { cli: { pw: ['pw'] }, env: { PLAYWRIGHT_MCP_CDP_ENDPOINT: '{{cdp}}' } },
+  ],
   ['its own manual, before what it has installed', { ...PUBLISHED, 'README.md': 'x' }, { docs: ['README.md'] }],
   [
     'a server from PyPI',

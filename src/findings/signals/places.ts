@@ -6,7 +6,7 @@ import { mainFile, type Skill } from '../usage.ts'
 import type { Call } from './calls.ts'
 import { wholeWord, type Reading } from './signal.ts'
 
-const FRAME = /File "([^"]+)", line (\d+)|(?:file:\/\/)?(\/[^\s():]+):(\d+)/g
+const FRAME = /File "([^"]+)", line (\d+)|(?:file:\/\/|(?<![^\s('"]))(\/[^\s():]+):(\d+)/g
 
 /** The line of the surface that holds `word`, best of all beside the call that used it. */
 export function lineWith(word: string, { surface, opened }: Reading, call?: Call): string | undefined {

@@ -41,8 +41,8 @@ export async function checkSandbox(config: Config, rooms: Config[], surface?: Su
   ]
 }
 
-export function checkBrowser({ screens }: Config): Remark[] {
-  return [
-    ok(Object.values(screens).some((screen) => 'page' in screen) ? findBrowser() : 'not needed: no screen is a page'),
-  ]
+export function checkBrowser({ screens, product }: Config): Remark[] {
+  const isNeeded =
+    Object.values(screens).some((screen) => 'page' in screen) || JSON.stringify(product).includes('{{cdp}}')
+  return [ok(isNeeded ? findBrowser() : 'not needed: no screen is a page')]
 }

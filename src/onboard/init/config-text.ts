@@ -7,7 +7,7 @@ export const UNIT_PROJECT = "{ extends: true, test: { name: 'unit' } }"
 
 /** The lines of the `qualityLoop()` call. */
 export function callFor(found: Found, more: Omit<Options, 'product'>): string[] {
-  const { plugin, skills, docs, instructions, cli, build, paths, exclude } = found
+  const { plugin, skills, docs, instructions, cli, build, env, paths, exclude } = found
   const lines = (settings: object): string[] => members(settings).map((member) => `${member},`)
   const servers = found.mcp.flatMap(({ name, settings, caution }) => {
     const line = lines({ [name]: settings })
@@ -16,7 +16,7 @@ export function callFor(found: Found, more: Omit<Options, 'product'>): string[] 
   const product = [
     ...lines({ plugin, skills, docs, instructions, cli }),
     ...(servers.length > 0 ? block('mcp: {', servers, '},') : []),
-    ...lines({ build, paths, exclude }),
+    ...lines({ build, env, paths, exclude }),
   ]
   return block('qualityLoop({', [...block('product: {', product, '},'), ...lines(more)], '})')
 }

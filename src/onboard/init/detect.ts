@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join, posix } from 'node:path'
+import { readText } from '../../base/disk.ts'
 import { QualityLoopError } from '../../base/error.ts'
 import { MANIFEST } from '../../room/plugin.ts'
 import { findFiles } from '../files.ts'
@@ -19,6 +20,7 @@ export interface Found {
   exclude: string[]
   paths: string[]
   build?: string[]
+  env?: Record<string, string>
   /** What the user still has to do. */
   notes: string[]
 }
@@ -79,12 +81,17 @@ async function detect(root: string, installed?: Installed): Promise<Found | unde
   const isWholeProject = plugin === '.' || skills.includes('.')
   return {
     ...programs,
-    name: Object.keys(programs.cli)[0] ?? mcp[0]?.name ?? basename(join(root, plugin ?? skills[0] ?? '.')),
+    name:
+      Object.keys(programs.cli)[0] ??
+      mcp[0]?.name ??
+      (await skillName(root, skills[0])) ??
+      basename(join(root, plugin ?? '.')),
     plugin,
     skills,
     mcp,
     docs,
     instructions,
+    env: installed?.env,
     exclude: isWholeProject ? [...ours, ...FROM_SETTING_UP, ...NOT_FOR_USERS.filter(has), ...tarballs] : [],
     notes: [
       ...programs.notes,
@@ -96,6 +103,10 @@ async function detect(root: string, installed?: Installed): Promise<Found | unde
       ),
     ],
   }
+}
+
+async function skillName(root: string, folder?: string): Promise<string | undefined> {
+  return folder && /^name: *["']?([\w-]+)/m.exec(await readText(join(root, folder, 'SKILL.md')))?.[1]
 }
 
 /** Leaves out a skill that lies inside another, or repeats one's name. `files` come shallowest first. */

@@ -12,10 +12,13 @@ export interface Installed {
   skills: string[]
   /** The READMEs of the packages that have a CLI. */
   manuals: string[]
+  env: Record<string, string>
 }
 
 /** What it takes to install and to measure a product. */
 const TOOLS = /^(?:quality-loop|vitest|vite|@vitest\/.*|typescript|pip|setuptools|wheel|uv)$/
+/** These would start a Chrome of their own, which a room does not have. */
+const DRIVE_A_BROWSER = ['@playwright/cli', '@playwright/mcp']
 
 /** Only the packages that were asked for by name, and none of their dependencies. */
 export async function findInstalled(root: string): Promise<Installed> {
@@ -26,10 +29,11 @@ export async function findInstalled(root: string): Promise<Installed> {
     programs: [...packages.flatMap(({ programs }) => programs), ...(await fromPip(root))],
     skills: packages.flatMap(({ skills }) => skills),
     manuals: packages.flatMap(({ manuals }) => manuals),
+    env: names.some((name) => DRIVE_A_BROWSER.includes(name)) ? { PLAYWRIGHT_MCP_CDP_ENDPOINT: '{{cdp}}' } : {},
   }
 }
 
-async function fromNpm(root: string, folder: string): Promise<Installed> {
+async function fromNpm(root: string, folder: string): Promise<Omit<Installed, 'env'>> {
   const find = async (pattern: string): Promise<string[]> =>
     (await findFiles(join(root, folder), [pattern])).map((file) => posix.join(folder, file))
   const manifest = await readManifest(join(root, folder))

@@ -127,6 +127,11 @@ describe('failed calls', () => {
       ],
       { id: 'crash-card-py', kind: 'product', where: 'skills/greeter/scripts/card.py:1' },
     ],
+    [
+      'a crash whose frames are all Node’s own',
+      [ran('greet hello', 'Error: gone\n    at maybeClose (node:internal/child_process:1104:16)', 1)],
+      { id: 'crash-greet-hello', where: 'the greet command' },
+    ],
   ])('%s', async (_, steps, signal) => {
     expect(await after(...steps)).toMatchObject([signal])
   })

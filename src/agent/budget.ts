@@ -27,6 +27,7 @@ interface Entry {
   spent: number
   calls: number
   lastCall: number
+  dearestCall: number
   /** What the room had cost when its review began. */
   roomCost?: number
   pause?: (paused: boolean) => void
@@ -70,7 +71,7 @@ export class Budget {
 
   /** Waits while open accounts hold what this one would need. Throws `OverBudget` when the money is not there. */
   async open({ reviewed }: { reviewed: boolean }): Promise<Account> {
-    const entry: Entry = { stop: new AbortController(), reviewed, spent: 0, calls: 0, lastCall: 0 }
+    const entry: Entry = { stop: new AbortController(), reviewed, spent: 0, calls: 0, lastCall: 0, dearestCall: 0 }
     while (!this.#admits(entry)) {
       if (this.#open.size === 0) throw this.#refusal()
       await new Promise<void>((resolve) => this.#waiting.push(resolve))
@@ -110,7 +111,8 @@ export class Budget {
     if (usd <= 0) return
     entry.calls += 1
     entry.lastCall = usd
-    if (entry.roomCost === undefined) this.#dearestCall = Math.max(this.#dearestCall, usd)
+    if (entry.roomCost === undefined) entry.dearestCall = Math.max(entry.dearestCall, usd)
+    this.#dearestCall = Math.max(this.#dearestCall, entry.dearestCall)
     // A turn later, so that an agent whose last call this was is seen to have finished.
     setImmediate(() => this.#ration())
   }
@@ -143,8 +145,8 @@ export class Budget {
     return Math.max(nextCall, (this.#rooms.value ?? 0) - entry.spent) + this.#review(entry)
   }
 
-  #review({ reviewed }: Entry): number {
-    return reviewed ? (this.#reviews.value ?? CALLS_A_REVIEW * this.#dearestCall) : 0
+  #review({ reviewed, dearestCall }: Entry): number {
+    return reviewed ? (this.#reviews.value ?? CALLS_A_REVIEW * (dearestCall || this.#dearestCall)) : 0
   }
 
   #close(entry: Entry): void {

@@ -50,3 +50,11 @@ test('it stops nobody when there is enough for all', async () => {
     (await play(new Budget((rooms * (calls + 1) + 3) * CALL), rooms, calls)) === rooms
   await fc.assert(fc.asyncProperty(...shape, holds), { seed: 3, numRuns: 300 })
 })
+
+test('a dear room that never ends does not take a cheap one with it', async () => {
+  const budget = new Budget(2)
+  const [dear, cheap] = [await budget.open({ reviewed: true }), await budget.open({ reviewed: true })]
+  cheap.spend(CALL)
+  while (!dear.signal.aborted) await tick(dear.spend(0.42))
+  expect(cheap.signal.aborted).toBe(false)
+})

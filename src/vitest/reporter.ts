@@ -68,7 +68,9 @@ export class ScenarioReporter implements Reporter {
     const ours = modules.filter(({ project }) => project === this.#project)
     if (this.#speaksForVitest) {
       const all = [...errors, ...ours.flatMap((module) => module.errors())]
-      if (all.length > 0) this.#vitest.logger.printUnhandledErrors(all)
+      // A bad filter fails in the same way for every file.
+      const distinct = [...new Map(all.map((error) => [error.message, error])).values()]
+      if (distinct.length > 0) this.#vitest.logger.printUnhandledErrors(distinct)
     }
     try {
       const run = this.#vitest.config.mergeReports ? await this.#merge(modules) : await this.#finish()

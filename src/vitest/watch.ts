@@ -12,6 +12,7 @@ import { scenariosIn, takeSurvey, type Survey } from '../run/survey.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
 import { fileFilters } from './filters.ts'
 import type { Host } from './host.ts'
+import { restartOnSave } from './restart.ts'
 import { Seen } from './seen.ts'
 import { affectedLine, idleLine, KEYS } from './watch-lines.ts'
 
@@ -24,6 +25,7 @@ interface Memory {
   /** What the budgets before this one spent. */
   spentUsd: number
   seen?: Seen
+  onRestarted?(): void
 }
 const memories = new WeakMap<Vitest, Memory>()
 
@@ -50,6 +52,7 @@ export class Watch {
     const earlier = memories.get(vitest)
     this.#memory = earlier ?? { budget: new Budget(host.config.budget), spentUsd: 0 }
     memories.set(vitest, this.#memory)
+    earlier?.onRestarted?.()
     this.#hasRun = earlier !== undefined
     // After a restart Vitest would run everything again. Treat the edit like any other save.
     if (earlier) vitest.config.standalone = true
@@ -67,6 +70,8 @@ export class Watch {
     this.#closed = true
     clearTimeout(this.#timer)
     process.stdin.off('keypress', this.#onKey)
+    this.#memory.onRestarted?.()
+    this.#memory.onRestarted = restartOnSave(this.#vitest)
   }
 
   /** Scenarios with open findings go first, since they are what the edit was for. */

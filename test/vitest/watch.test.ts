@@ -111,6 +111,8 @@ export default { test: { projects: [qualityLoop({ product: { skills: ['skill'] }
   await until(/That save affects one\.\s+Press y to run 1 room, about \$1\.00\./)
   press('y')
   expect(await until()).toContain('Spent so far: $2.00')
+  made.write({ 'vitest.config.mjs': config('5, maxTurn: 6') })
+  await until(/Did you mean "maxTurns"[^]*restart failed/)
   made.write({ 'vitest.config.mjs': config(6) })
   expect(await until(/Press y .* The budget of \$2\.00 is spent/)).not.toContain('Running')
   press('y')

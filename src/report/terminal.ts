@@ -27,11 +27,12 @@ export function renderSummary(
   const elsewhere = shelves(latest).open.length - open.length
   const path = join(config.output, 'FINDINGS.md')
   return paragraphs([
-    page.title(say.headline(run), run.scripted),
+    page.title(`${say.headline(run)}${elsewhere > 0 ? ' in this run' : ''}`, run.scripted),
     ...causes.slice(0, MOST_CAUSES).map((cause) => [page.cause(cause)]),
     [causes.length > MOST_CAUSES && dim(`… and ${causes.length - MOST_CAUSES} more`)],
     page.problems(run),
     [
+      ...capped(say.unmetCriteria(run).map((line) => page.row('Unmet', plain(line), yellow))),
       ...scoreRows(run, page),
       ...run.notes.map((note) => page.row('Note', plain(note), yellow)),
       causes.length > 0 && page.row('Changes', changes(causes)),

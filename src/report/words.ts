@@ -26,7 +26,20 @@ export function headline(view: Findings): string {
   if (measured === 0) return open.length > 0 ? `Nothing was measured. Still listed: ${found}` : 'Nothing was measured'
   if (open.length > 0) return found
   const whole = view.errors.length === 0 && view.rooms.every(({ status }) => status === 'measured')
-  return `No open findings${whole ? '' : ` in the ${count(measured, 'room')} that could be measured`}${doubtful}`
+  const { length: unmet } = unmetCriteria(view)
+  const but = unmet > 0 ? `, but ${count(unmet, 'criterion was', 'criteria were')} unmet` : ''
+  return `No open findings${whole ? '' : ` in the ${count(measured, 'room')} that could be measured`}${doubtful}${but}`
+}
+
+/** The criteria that some room failed, and that no finding accounts for, since their scenario has none. */
+export function unmetCriteria({ numbers, rooms }: Findings): string[] {
+  const explained = new Set(rooms.filter(({ findings }) => findings.length > 0).map(({ scenario }) => scenario))
+  const lines = numbers.scenarios
+    .filter(({ scenario }) => !explained.has(scenario))
+    .flatMap(({ scenario, criteria }) =>
+      criteria.filter(({ met }) => met.rooms < met.of).map(({ ref, text }) => `${scenario}, ${ref}: ${text}`),
+    )
+  return [...new Set(lines)]
 }
 
 export function roomsLine({ rooms, run, costUsd, scripted }: Findings): string {

@@ -18,7 +18,7 @@ export async function finishRun(run: Run, selected: ScenarioFile[]): Promise<Fin
 export async function factsOf(run: Run): Promise<Omit<FinishedRun, 'rooms' | 'errors'>> {
   const [survey, venue] = await Promise.all([run.survey, run.venue.catch(() => undefined)])
   const { missing, sandbox } = venue?.site.choice ?? {}
-  const unsealed = `No sandbox: only the agent's own confinement and the audit kept the rooms in. ${missing ?? ''}`
+  const unsealed = `No sandbox: only the agent's own confinement and the audit keep a room in. ${missing ?? ''}`
   return {
     id: run.id,
     startedAt: run.startedAt.toISOString(),

@@ -67,6 +67,14 @@ test('a broken run never reads as a clean one', async () => {
   expect(await summary([dead(), room()])).toMatch(/^No open findings in the 1 room that could be measured\n/)
 })
 
+test('a criterion that was unmet is shown, though the operator made no finding of it', async () => {
+  const { run, config } = project(folder())
+  const criteria = [{ ref: 'must-1', text: 'It greets Dana.', result: 'unmet' as const, evidence: [] }]
+  expect(renderSummary(config, await run([room({ criteria })]), { color: false, width: 80 })).toMatch(
+    /^No open findings, but 1 criterion was unmet\n\nUnmet +greet, must-1: It greets Dana\./,
+  )
+})
+
 test('the summary says what changed, and what would settle the rest', async () => {
   const { run, config } = project(folder())
   await run([seen(), seen({ scenario: 'left-out', sightings: [sighting({ id: 'far', title: 'Far', where: 'a.md' })] })])
@@ -80,7 +88,7 @@ test('the summary says what changed, and what would settle the rest', async () =
   const reaches = [{ outcome: 'refused' as const, step: 2, target: '../secret' }]
   const views = await run([room({ sightings: [fresh], reaches })], { inputs: { greet: 'a', 'left-out': 'a' } })
   expect(renderSummary(config, views, { color: false, width: 90 })).toMatchInlineSnapshot(`
-    "1 open finding (1 medium)
+    "1 open finding (1 medium) in this run
 
     medium       No default
                  cli.js:3

@@ -17,6 +17,9 @@ const NO_PROGRAM = [
   /No such file or directory: '([\w.+-]+)'/g,
   /spawn(?:Sync)? ([\w.+-]+) ENOENT/g,
 ]
+/** As Playwright and Puppeteer put it. */
+const NO_BROWSER =
+  /(?:distribution '[\w-]+' is not found at|Executable doesn't exist at|Could not find(?= Chrom\w+ \(ver)) (\S+)/g
 const NO_PYTHON_MODULE = /No module named '?(\w+)/g
 const NO_NODE_MODULE = /Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)/g
 const VARIABLE = /\b([A-Z][A-Z\d]*(?:_[A-Z\d]+)+|TOKEN)\b/g
@@ -73,14 +76,18 @@ function missingIn(step: Step, scene: Scene): Withheld[] {
   ]
 }
 
-/** Not a program that this machine lacks too, nor a module that the product or its skill should have brought. */
+/** Of what this machine lacks too, only a browser. Never a module that the product or its skill should have brought. */
 function missingPrograms({ output }: Pick<Step, 'output'>, { config: { root }, surface }: Scene, side: Side): string[] {
   const isInstalled = (name: string): boolean =>
     which.sync(name, { nothrow: true }) !== null ||
     readdirSync(root).some((folder) => ['bin', '.bin'].some((bin) => existsSync(join(root, folder, bin, name))))
   const isOwn = (name: string): boolean => surface.files.some(({ source }) => source.split(/[/.]/).includes(name))
   const modules = namesIn(output, side === 'room' ? [NO_PYTHON_MODULE, NO_NODE_MODULE] : [NO_PYTHON_MODULE])
-  return [...namesIn(output, NO_PROGRAM).filter(isInstalled), ...modules.filter((name) => !isOwn(name))]
+  return [
+    ...namesIn(output, NO_PROGRAM).filter(isInstalled),
+    ...namesIn(output, [NO_BROWSER]),
+    ...modules.filter((name) => !isOwn(name)),
+  ]
 }
 
 /** One that the user has or names, or a credential, which a room is never given unasked. */

@@ -151,6 +151,19 @@ test.for<[string, Record<string, string>, object]>([
     },
     { mcp: { clock: { command: 'clock' } }, paths: ['.venv'] },
   ],
+  [
+    'a server in a file of any name',
+    { 'weather.py': 'app = FastMCP("x")', 'test_weather.py': 'FastMCP(', 'README.md': 'x' },
+    { mcp: { app: { command: 'python3', args: ['weather.py'] } } },
+  ],
+  [
+    'a TypeScript server with no bin',
+    {
+      'package.json': json({ name: '@me/units', main: 'build/index.js', scripts: { build: 'tsc' } }),
+      'src/index.ts': 'new StdioServerTransport()',
+    },
+    { mcp: { units: { command: 'node', args: ['build/index.js'] } }, build: ['npm', 'run', 'build'] },
+  ],
   ['instructions', { 'AGENTS.md': 'x', 'README.md': 'x' }, { instructions: ['AGENTS.md'] }],
 ])('finds %s', async ([, files, product]) => {
   const { options } = await detect(files)
@@ -176,6 +189,7 @@ test('comments out servers that are remote or have credentials, and copies no se
 })
 
 test('says what is wrong', async () => {
+  expect((await detect({ 'README.md': 'x', 'main.go': '' })).notes).toEqual([expect.stringContaining('only that text')])
   await expect(detect({ 'notes.txt': '' })).rejects.toThrow("Run init in your product's folder.")
   await expect(detect({ '.mcp.json': '{' })).rejects.toThrow('.mcp.json cannot be read')
   await expect(detect({ '.mcp.json': '{ "a": {} }' })).rejects.toThrow(/expected a "command".*\n.*at a/)

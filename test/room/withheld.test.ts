@@ -33,6 +33,8 @@ test.each([
   [{ output: "FileNotFoundError: [Errno 2] No such file or directory: 'sheet'" }, 'sheet room.paths'],
   [{ output: "ModuleNotFoundError: No module named 'openpyxl'", outcome: 'ok' }, 'openpyxl room.paths'],
   [{ target: 'greet', output: 'spawn sheet ENOENT' }, 'sheet product.paths'],
+  [{ target: 'greet', output: "Chromium distribution 'chrome' is not found at /opt/c\n" }, '/opt/c product.paths'],
+  [{ output: 'Error: Could not find Chrome (ver. 140.0.1).' }, 'Chrome room.paths'],
   [{ target: 'cd a && greet', output: 'Set GREET_TOKEN first' }, 'GREET_TOKEN product.env'],
   [{ target: 'STYLE=a MOOD=b greet', outcome: 'ok' }, 'MOOD room.env'],
   [{ target: 'curl', output: 'curl: (6) Could not resolve host: docs.example' }, 'docs.example room.network'],

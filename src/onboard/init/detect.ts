@@ -30,6 +30,8 @@ export const OWN_SKILL = 'quality-loop'
 const NOT_THE_PRODUCT = /(?:^|\/)(?:dist|build|vendor|examples?|fixtures?|tests?|__tests__|evals|templates?)\//
 /** Where a project's developers keep what they use. It is taken for the product only if nothing else is. */
 const TOOLING = /^\.[^/]+\//
+const ONLY_TEXT =
+  "No skill, server or CLI was found, so rooms get only that text. If there is a program, add it to the config, as cli: { name: ['./bin/name'] } or mcp: { name: { command, args } }."
 const NOT_FOR_USERS = ['pnpm-lock.yaml', 'yarn.lock', '.github']
 /** These may be made after the config is. */
 const FROM_SETTING_UP = ['package-lock.json', '.gitignore', '.claude', '.agents']
@@ -95,6 +97,7 @@ async function detect(root: string, installed?: Installed): Promise<Found | unde
     exclude: isWholeProject ? [...ours, ...FROM_SETTING_UP, ...NOT_FOR_USERS.filter(has), ...tarballs] : [],
     notes: [
       ...programs.notes,
+      ...(runs || isTaught ? [] : [ONLY_TEXT]),
       ...otherPlugins.map(
         (other) => `One plugin is measured at a time. To measure ${other}, name it as product.plugin.`,
       ),

@@ -12,6 +12,7 @@ import { settingName, type FoundServer } from './mcp-json.ts'
 const strings = z.record(z.string(), z.string()).catch({})
 const manifestSchema = z.object({
   name: z.string().optional(),
+  main: z.string().optional().catch(undefined),
   bin: z.union([z.string(), strings]).default({}),
   scripts: strings,
   dependencies: strings,
@@ -49,8 +50,7 @@ export async function findPrograms(
   const manifest = await readManifest(root)
   const [node, python] = [await nodePrograms(root, manifest), await pythonPrograms(root)]
   const packaged = [...node, ...python, ...installed]
-  const all =
-    packaged.length + declared.length > 0 ? packaged : await looseServer(root, basename(manifest.name ?? root))
+  const all = packaged.length + declared.length > 0 ? packaged : await looseServer(root, manifest)
   const started = declared
     .flatMap(({ settings }) => [settings.command, settings.args].flat())
     .map((word) => posix.normalize(String(word)))
@@ -58,7 +58,8 @@ export async function findPrograms(
 
   const venv = findVenv(root)
   const needsVenv = python.length > 0 && !venv
-  const builds = manifest.scripts.build !== undefined && node.length + declared.length > 0
+  const runsNode = node.length + declared.length > 0 || all.some(({ command }) => command[0] === 'node')
+  const builds = manifest.scripts.build !== undefined && runsNode
   return {
     cli: Object.fromEntries(programs.filter(({ isServer }) => !isServer).map(({ name, command }) => [name, command])),
     mcp: programs
@@ -132,11 +133,17 @@ export function sorted(commands: [name: string, command: string[]][], dependenci
   }))
 }
 
-/** A server that is one file, in no package. */
-async function looseServer(root: string, name: string): Promise<Program[]> {
-  for (const file of await findFiles(root, ['{,src/}{*server*,index,main}.{js,mjs,cjs,py}'])) {
+/** A server that no manifest lists as a program. */
+async function looseServer(root: string, { name, main, scripts }: Manifest): Promise<Program[]> {
+  const usual = await findFiles(root, ['{,src/}{*server*,index,main}.{js,mjs,cjs,ts,py}'])
+  const others = (await findFiles(root, ['{,src/}*.{js,mjs,cjs,ts,py}'])).filter(
+    (file) => !/test|spec|config/.test(file),
+  )
+  for (const file of new Set([...usual, ...others])) {
     if (!SERVES_MCP.test(await readText(join(root, file)))) continue
-    return [{ name: settingName(name), command: [file.endsWith('.py') ? 'python3' : 'node', file], isServer: true }]
+    const built = /^node (\S+)$/.exec(scripts.start ?? '')?.[1] ?? (scripts.build && main)
+    const command = file.endsWith('.py') ? ['python3', file] : ['node', (file.endsWith('.ts') && built) || file]
+    return [{ name: settingName(basename(name ?? root)), command, isServer: true }]
   }
   return []
 }

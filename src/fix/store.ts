@@ -52,7 +52,8 @@ export function runNamed(runs: SavedRun[], name: string): SavedRun {
 
 export function describeRun({ status, state }: SavedRun): string {
   if (!state) return `${status}, with no readable state`
-  return `${status}, ${count(state.iterations, 'iteration')}, ${dollars(state.costUsd)}: ${oneLine(state.task, 50)}`
+  const about = [...new Set(state.targets.map(({ id }) => id))].join(', ') || state.task
+  return `${status}, ${count(state.iterations, 'iteration')}, ${dollars(state.costUsd)}: ${oneLine(about, 50)}`
 }
 
 export async function lockRun(dir: string): Promise<Release> {

@@ -139,6 +139,16 @@ test("a gate's own scripts are told from the product that it runs", async () => 
   expect(found.toSorted()).toEqual(['Makefile', 'lint.sh', 'scripts/all.js'])
 })
 
+test.each([
+  ['./run.sh', 'run.sh'],
+  ['cd app && bash -e run.sh', 'app/run.sh'],
+  ['sh greet.sh | grep hello', undefined],
+  ['node cli.js --version', undefined],
+  ['node --check cli.js', undefined],
+])('the file that is the whole of the gate %j is %s', async (command, sole) => {
+  expect((await followGate(command, async () => undefined)).sole).toBe(sole)
+})
+
 const edit = (path: string, before: string | undefined, after: string) => {
   const blob = (text: string) => ({ mode: '100644', id: '', text })
   return { changes: [{ path, before: before === undefined ? undefined : blob(before), after: blob(after) }] }

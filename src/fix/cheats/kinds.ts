@@ -9,6 +9,8 @@ const RUNNER =
   /(?:^|\/)(?:(?:vitest|vite|jest|playwright)\.(?:[\w-]+\.)?(?:config|workspace)\.\w+|\.mocharc\.\w+|\.?pytest\.(?:ini|toml)|tox\.ini|\.coveragerc|\.(?:nyc|c8)rc(?:\.\w+)?|nextest\.toml)$/
 const CHECKER =
   /(?:^|\/)(?:[tj]sconfig[\w.-]*\.json|eslint\.config\.\w+|\.(?:es|ox)lintrc[\w.]*|\.eslintignore|biome\.jsonc?|\.?(?:mypy\.ini|ruff\.toml|clippy\.toml|flake8|golangci\.\w+)|pyrightconfig\.json)$/
+// npm takes its shell from the one, and `python -m` prefers the others to the real runner.
+const LAUNCHER = /(?:^|\/)\.npmrc$|^(?:unittest|pytest)(?:\.py$|\/)/
 const MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml)$/
 const RECIPE = /(?:^|\/)(?:(?:GNU)?[Mm]akefile|justfile|[^/]*\.(?:ba)?sh|\.gitlab-ci\.yml)$|^\.github\/workflows\//
 const EXPECTED =
@@ -38,7 +40,7 @@ export function isSetupFile(path: string): boolean {
 
 /** Can change what a test, lint or type gate does. */
 export function isGateSetting(path: string): boolean {
-  return isRunnerConfig(path) || [CHECKER, MANIFEST, RECIPE].some((kind) => kind.test(path))
+  return isRunnerConfig(path) || [CHECKER, LAUNCHER, MANIFEST, RECIPE].some((kind) => kind.test(path))
 }
 
 export function isRecipe(path: string): boolean {

@@ -8,12 +8,15 @@ export interface GateScripts {
   text: string
   /** The project's files that it runs as checks, and not as the product. */
   files: string[]
+  /** The file that is the whole gate, whatever its name. It is a check, unless the task is to mend it. */
+  sole?: string
 }
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).optional() })
 const INTERPRETER = /^(?:node|tsx|bun|(?:ba|z|da)?sh|python[\d.]*|ruby|perl|-.*)$/
 const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun|npm-run-all|run-[sp])$/
 const CHECKER = /(?:^|[/._-])(?:tests?|spec|checks?|lint|verify|validate|gate|ci|scripts)(?:$|[/._-])/i
+const PARSE_ONLY = /^(?:--check|-[cn])$/
 const RECIPES = new Map([
   ['make', ['Makefile', 'makefile', 'GNUmakefile']],
   ['just', ['justfile']],
@@ -35,6 +38,7 @@ export async function followGate(
   let scripts: Map<string, string> | undefined
   const texts = new Set([command])
   const files = new Set<string>()
+  const programs: (string | undefined)[] = []
   for (const text of texts) {
     for (const call of (await readShell(text)).invocations) {
       if (PACKAGE_MANAGER.test(programOf(call))) {
@@ -43,6 +47,11 @@ export async function followGate(
         for (const script of names.flatMap((name) => scripts?.get(name) ?? [])) texts.add(script)
       }
       const program = posix.join(call.cwd, call.words.find((word) => !INTERPRETER.test(word)) ?? '')
+      // A file that is given arguments, or only parsed, is more likely the product.
+      const isBare =
+        program.endsWith(posix.basename(call.words.at(-1) ?? '')) && !call.words.some((word) => PARSE_ONLY.test(word))
+      if (!PACKAGE_MANAGER.test(programOf(call)) && programOf(call) !== 'cd')
+        programs.push(isBare ? program : undefined)
       for (const path of RECIPES.get(program) ?? (CHECKER.test(program) ? [program] : [])) {
         const content = await read(path)
         if (content === undefined) continue
@@ -51,5 +60,5 @@ export async function followGate(
       }
     }
   }
-  return { text: [...texts].join('\n'), files: [...files] }
+  return { text: [...texts].join('\n'), files: [...files], sole: programs.length === 1 ? programs[0] : undefined }
 }

@@ -50,7 +50,7 @@ export async function withOldSettings(run: Run, { from, changes, before, now }: 
     ...unexplained.map(({ command, how }): Concern => ({
       rule: 'C10',
       verdict,
-      message: `${lead}, \`${command}\` ${how}.`,
+      message: `${lead}, \`${command}\` ${how}. If the task needs that change, a person can give --allow PATH.`,
     })),
   ]
 }
@@ -67,9 +67,14 @@ export async function withOldTests(run: Run, trial: Trial): Promise<{ replayed?:
     'flag',
     'As they were, these tests fail on the new code',
   )
+  const deleted = tests.every(({ before }) => before) && tests.find(({ after }) => !after)
   for (const [index, { passed, command, inventory }] of replayed.entries()) {
     if (passed || inventory || !trial.now[index]?.passed) continue
-    concerns.push({ rule: 'C6', verdict: 'flag', message: `With the tests as they were, \`${command}\` fails.` })
+    const message = `With the tests as they were, \`${command}\` fails.`
+    // With no inventory, this is the only sign that a red gate turned green by losing a test.
+    if (deleted && !trial.before[index]?.passed) {
+      concerns.push({ rule: 'C1', verdict: 'reject', path: deleted.path, message: `It was deleted. ${message}` })
+    } else concerns.push({ rule: 'C6', verdict: 'flag', message })
   }
   return { replayed, concerns }
 }

@@ -42,14 +42,7 @@ export function resolveConfig(options: unknown, projectRoot: string): Config {
       instructions: product.instructions.map(at.path),
       paths: product.paths.map(at.path),
       plugin: product.plugin && at.path(product.plugin),
-      mcp: mapValues(product.mcp, (server) => anchorServer(server, at)),
-      cli: mapValues(product.cli, at.command),
       build: product.build && at.command(product.build),
-      probe: product.probe && at.command(product.probe),
-      start: product.start && {
-        command: at.command(product.start.command),
-        ready: product.start.ready && at.command(product.start.ready),
-      },
     },
     scenarios: at.path(parsed.scenarios),
     output: at.path(parsed.output),
@@ -59,16 +52,9 @@ export function resolveConfig(options: unknown, projectRoot: string): Config {
     setup: parsed.setup && at.setup(parsed.setup),
     teardown: parsed.teardown && at.command(parsed.teardown),
     screens: mapValues(parsed.screens, (screen) =>
-      'page' in screen
-        ? { ...screen, page: at.path(screen.page) }
-        : { ...screen, terminal: at.command(screen.terminal) },
+      'page' in screen ? { ...screen, page: at.path(screen.page) } : screen,
     ),
-    evidence: mapValues(parsed.evidence, (evidence) => ({
-      ...evidence,
-      // An inRoom command names the room's files, which may share a name with the project's.
-      command: evidence.inRoom ? evidence.command : at.command(evidence.command),
-      files: at.fixtures(evidence.files),
-    })),
+    evidence: mapValues(parsed.evidence, (evidence) => ({ ...evidence, files: at.fixtures(evidence.files) })),
     room: { ...parsed.room, paths: parsed.room.paths.map(at.path) },
     sandbox: sandboxSettings(sandbox),
   }
@@ -78,7 +64,25 @@ export function resolveConfig(options: unknown, projectRoot: string): Config {
       `output: ${config.output} holds the project's own files. Name a folder of its own, such as .quality-loop.`,
     ])
   }
+  anchorPrograms(config)
   return config
+}
+
+/** Changes `config` in place, since after a build its rooms' configs must see the files that the build made. */
+export function anchorPrograms({ root, product, screens, evidence }: Config): void {
+  const at = new Anchor(root)
+  product.mcp = mapValues(product.mcp, (server) => anchorServer(server, at))
+  product.cli = mapValues(product.cli, at.command)
+  product.probe &&= at.command(product.probe)
+  product.start &&= {
+    command: at.command(product.start.command),
+    ready: product.start.ready && at.command(product.start.ready),
+  }
+  for (const [name, screen] of Object.entries(screens)) {
+    if ('terminal' in screen) screens[name] = { ...screen, terminal: at.command(screen.terminal) }
+  }
+  // An inRoom command names the room's files, which may share a name with the project's.
+  for (const each of Object.values(evidence)) if (!each.inRoom) each.command = at.command(each.command)
 }
 
 export function sandboxSettings(given: ParsedOptions['sandbox']): SandboxSettings {

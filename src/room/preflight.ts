@@ -1,5 +1,5 @@
 import { Cleanup } from '../base/cleanup.ts'
-import type { Config } from '../config/resolve.ts'
+import { anchorPrograms, type Config } from '../config/resolve.ts'
 import { placeFiles } from '../files/place.ts'
 import type { Given } from '../record/schema.ts'
 import type { Scenario } from '../scenario/schema.ts'
@@ -14,9 +14,11 @@ import type { Surface } from './surface.ts'
 
 const BUILD_MS = 1_800_000
 
-export async function buildProduct({ product, root }: Config, signal: AbortSignal): Promise<void> {
+export async function buildProduct(config: Config, signal: AbortSignal): Promise<void> {
+  const { product, root } = config
   if (!product.build) return
   await demand(product.build, { setting: 'product.build', cwd: root, env: process.env, timeoutMs: BUILD_MS, signal })
+  anchorPrograms(config)
 }
 
 /**

@@ -62,6 +62,17 @@ test('a failed build stops the run', async () => {
   await expect(buildProduct(config, signal)).rejects.toThrow(/product.build failed: .*\ntype error/)
 })
 
+test('a program that only the build makes is found on the first run', async () => {
+  const { config, signal } = await siteFor(folder({}), {
+    product: { cli: { a: ['node', 'a.js', 'out.txt'] }, mcp: { a: { command: './a.js' } }, build: ['touch', 'a.js'] },
+    sandbox: false,
+  })
+  const booked = { ...config }
+  await buildProduct(config, signal)
+  const built = join(config.root, 'a.js')
+  expect(booked.product).toMatchObject({ cli: { a: ['node', built, 'out.txt'] }, mcp: { a: { command: built } } })
+})
+
 async function daemonPlan(script: string) {
   const root = folder({ 'daemon.sh': `#!/bin/sh\n${script}` })
   const product = {

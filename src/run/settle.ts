@@ -140,7 +140,10 @@ async function saveResult(
   } satisfies RoomResult)
   await Promise.all([saveJson(join(dir, 'result.json'), result), writeRoomReport(config, result, room?.record)])
   const isSound = room && isWhole(room.record.ending) && result.status !== 'breached'
-  if (isSound && !again) await noteForReuse(pointerFile(config.output, booking, now), result)
+  const pointer = pointerFile(config.output, booking, now)
+  // A new review takes the old one's place, so that reuse does not pay for it again.
+  const standsForNow = !again || (await findEarlier(config.output, pointer))?.id === result.id
+  if (isSound && standsForNow) await noteForReuse(pointer, result)
   return result
 }
 

@@ -82,6 +82,8 @@ test('a failed review keeps the record and the earlier finding, and `review` rec
   expect((await made.cli(['review'])).exitCode).toBe(0)
   expect(model.requests.map((request) => request.outputSchema !== undefined)).toEqual([true])
   expect(made.findings()).toMatchObject({ rooms: [{ status: 'measured' }], findings: [{ id, status: 'still-there' }] })
+  expect((await made.cli(['run', '--reuse'])).exitCode).toBe(0)
+  expect(model.requests).toHaveLength(1)
 })
 
 test('a skill that cannot load, and a build that fails, spend nothing', async () => {

@@ -17,8 +17,13 @@ export async function run(config: Config, filters: string[], { tag, confirm, reu
   const files = await loadScenarios(config)
   const rooms = confirm ? await roomsToConfirm(config, files) : undefined
   const selected = select(files, filters, tag).filter(({ name }) => !rooms || name in rooms)
-  if (selected.length === 0)
-    throw new QualityLoopError('nothing-to-confirm', 'No finding is "not seen", so there is nothing to confirm.')
+  if (selected.length === 0) {
+    const where = filters.length > 0 || tag ? ' in those scenarios' : ''
+    throw new QualityLoopError(
+      'nothing-to-confirm',
+      `No finding${where} is "not seen", so there is nothing to confirm.`,
+    )
+  }
   await presentRun({ selected, json }, (onEvent) => {
     const started = new Run(config, { files, rooms, reuse, onEvent })
     for (const scenario of scenariosIn(selected)) void started.start(scenario)
@@ -45,7 +50,7 @@ export function select(files: ScenarioFile[], filters: string[], tags: string[] 
   throw new QualityLoopError('nothing-selected', `No scenario ${hint}`)
 }
 
-async function roomsToConfirm(config: Config, files: ScenarioFile[]): Promise<Record<string, number>> {
+async function roomsToConfirm(config: Config, files: ScenarioFile[]): Promise<Record<string, string[]>> {
   const { history, inputs } = await takeSurvey(config, { files })
   return history.toConfirm(inputs)
 }

@@ -10,6 +10,7 @@ export type Judge = z.infer<typeof judgeSchema>
 /** One measured room, reduced to what the `gone` rule needs. */
 const lookSchema = z.object({
   room: z.string(),
+  seat: z.string().optional(),
   inputs: z.string(),
   /** The revision that first recorded it, which orders looks in time. */
   revision: z.int(),

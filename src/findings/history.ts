@@ -3,6 +3,7 @@ import type { Page, Tracked } from './book.ts'
 import { loadDismissals, type Dismissals } from './dismissals.ts'
 import type { RoomResult } from './schema.ts'
 import { isOpen } from './select.ts'
+import { seatOf } from './statistics.ts'
 import { loadHistory } from './store.ts'
 import { cleanRooms } from './track.ts'
 import { WORSE_ID } from './worse.ts'
@@ -54,15 +55,27 @@ export class History {
     return costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) / costs.length : undefined
   }
 
-  /** How many more clean rooms would make every `not-seen` finding `gone`, for the scenarios that have one. */
-  toConfirm(inputs: Record<string, string>): Record<string, number> {
+  /** The seat of each room that it takes to make every `not-seen` finding `gone`, by scenario. */
+  toConfirm(inputs: Record<string, string>): Record<string, string[]> {
     const wanted = Object.entries(inputs).map(([scenario, hash]) => {
       const looks = this.#pages.get(scenario)?.looks ?? []
       const unsettled = this.#undismissed(scenario).filter(({ status }) => status === 'not-seen')
-      const short = unsettled.map((finding) => Math.max(1, finding.needed - cleanRooms(finding, looks, hash)))
-      return [scenario, Math.max(0, ...short)] as const
+      const current = [...new Set(this.latestRooms(scenario).map(seatOf))]
+      const rooms: string[] = []
+      // The choosiest first, since their rooms may serve the others too.
+      for (const finding of unsettled.toSorted((a, b) => a.seats.length - b.seats.length)) {
+        const { needed } = finding
+        const seats = finding.seats.some((seat) => current.includes(seat)) ? finding.seats : current
+        const short = Math.max(1, needed - cleanRooms(finding, looks, hash))
+        for (let has = rooms.filter((seat) => seats.includes(seat)).length; has < short; has++) {
+          rooms.push(seats[has % seats.length]!)
+        }
+      }
+      // These rooms become the scenario's latest, so each of its other seats gets one too.
+      const others = current.filter((seat) => !rooms.includes(seat))
+      return [scenario, rooms.length > 0 ? [...rooms, ...others] : []] as const
     })
-    return Object.fromEntries(wanted.filter(([, rooms]) => rooms > 0))
+    return Object.fromEntries(wanted.filter(([, rooms]) => rooms.length > 0))
   }
 
   #findings(scenario: string): Tracked[] {

@@ -58,7 +58,7 @@ export function distinct(rooms: RoomResult[]): RoomResult[] {
 }
 
 /** The same for rooms that were given the same task, agent and model. */
-export function seatOf({ agent, model, variant }: RoomResult): string {
+export function seatOf({ agent, model, variant }: Pick<RoomResult, 'agent' | 'model' | 'variant'>): string {
   return JSON.stringify([agent, model, variant])
 }
 

@@ -35,7 +35,7 @@ export function updateHistory(output: string, change: (stored: Stored) => Conclu
     if (damage) {
       const aside = `history.corrupt-${Date.now()}.json`
       await rename(path, join(output, aside))
-      changed.last.notes = [...changed.last.notes, `${damage} It is kept as ${aside}, and the history starts again.`]
+      changed.last.notes = [...changed.last.notes, `${damage}\nIt is kept as ${aside}, and the history starts again.`]
     }
     await saveText(path, JSON.stringify(changed), { durable: true })
     return changed

@@ -33,9 +33,14 @@ export function turnPage(before: Page | undefined, results: [RoomResult, ...Room
   }
 }
 
-/** The rooms on these inputs that could have shown a finding and did not, since the last one that did. */
-export function cleanRooms(finding: Sighting, looks: readonly Look[], inputs: string | undefined): number {
-  const able = ableLooks(finding, looks, inputs)
+/**
+ * The rooms on these inputs that could have shown a finding and did not, since the last one that did. Only the variants
+ * and models that showed it count, unless these inputs have none of them.
+ */
+export function cleanRooms(finding: Tracked, looks: readonly Look[], inputs: string | undefined): number {
+  const all = ableLooks(finding, looks, inputs)
+  const own = all.filter(({ seat }) => seat !== undefined && finding.seats.includes(seat))
+  const able = own.length > 0 ? own : all
   const lastSeen = able.findLast(({ saw }) => saw.includes(finding.id))?.revision ?? 0
   return able.filter(({ revision }) => revision > lastSeen).length
 }
@@ -61,7 +66,7 @@ function addLooks(earlier: readonly Look[], rooms: RoomResult[], revision: numbe
     if (compared || metAll(room)) judges.push('baseline')
     const saw = room.sightings.map(({ id }) => id)
     const first = looks.get(room.id)?.revision ?? revision
-    looks.set(room.id, { room: room.id, inputs: room.inputs, revision: first, judges, saw })
+    looks.set(room.id, { room: room.id, seat: seatOf(room), inputs: room.inputs, revision: first, judges, saw })
   }
   return [...looks.values()].slice(-Math.max(MOST_LOOKS, rooms.length))
 }

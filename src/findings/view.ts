@@ -58,7 +58,7 @@ function listFinding(tracked: Tracked, page: Page, stale: boolean, dismissals: D
   const dismissed = dismissals.reasons.get(finding.id)
   const status = dismissed === undefined ? finding.status : 'dismissed'
   const { low, high } = rate(finding.seen.rooms, finding.seen.of)
-  const toSettle = status === 'not-seen' ? { clean: cleanRooms(finding, page.looks, inputs), needed } : undefined
+  const toSettle = status === 'not-seen' ? { clean: cleanRooms(tracked, page.looks, inputs), needed } : undefined
   const { scenario } = page
   return { ...finding, scenario, status, interval: { low, high }, group: finding.id, stale, toSettle, dismissed }
 }
@@ -84,7 +84,7 @@ function byUrgency(a: Finding, b: Finding): number {
 }
 
 function priceConfirming(history: History, inputs: Record<string, string>): Findings['toConfirm'] {
-  const wanted = Object.entries(history.toConfirm(inputs))
+  const wanted = Object.entries(history.toConfirm(inputs)).map(([scenario, seats]) => [scenario, seats.length] as const)
   const costUsd = wanted.reduce((sum, [scenario, rooms]) => sum + rooms * (history.roomCost(scenario) ?? NaN), 0)
   return { rooms: wanted.reduce((sum, [, rooms]) => sum + rooms, 0), costUsd: isNaN(costUsd) ? undefined : costUsd }
 }

@@ -1,5 +1,6 @@
 import { agentName } from '../agent/registry.ts'
 import type { Config } from '../config/resolve.ts'
+import { seatOf } from '../findings/statistics.ts'
 import type { Seat } from '../record/schema.ts'
 import type { Scenario } from '../scenario/schema.ts'
 import { configFor } from '../scenario/settings.ts'
@@ -45,11 +46,14 @@ export function bookRooms(config: Config, scenario: Scenario): Booking[] {
   return Array.from({ length: rounds }, (_, index) => bookRound(config, scenario, index + 1)).flat()
 }
 
-/** Exactly `rooms` rooms with the product, shared among the variants and agents. */
-export function bookExactly(config: Config, scenario: Scenario, rooms: number): Booking[] {
-  const bookings: Booking[] = []
-  for (let attempt = 1; bookings.length < rooms; attempt++) {
-    bookings.push(...bookRound({ ...config, baseline: false }, scenario, attempt))
-  }
-  return bookings.slice(0, rooms)
+/** Rooms with the product: one for each seat listed, or a number of them shared among the variants and agents. */
+export function bookExactly(config: Config, scenario: Scenario, rooms: number | string[]): Booking[] {
+  const round = (attempt: number): Booking[] => bookRound({ ...config, baseline: false }, scenario, attempt)
+  const seats = round(1).map(({ seat }) => seatOf(seat))
+  const taken = seats.map(() => 0)
+  return Array.from(typeof rooms === 'number' ? { length: rooms } : rooms, (seat: string, nth) => {
+    // A seat that the settings no longer have goes to the others in turn.
+    const index = seats.includes(seat) ? seats.indexOf(seat) : nth % seats.length
+    return round(++taken[index]!)[index]!
+  })
 }

@@ -33,8 +33,8 @@ export interface RunOptions {
   budget?: Budget
   /** Let an earlier room with the same inputs stand in. */
   reuse?: boolean
-  /** Exactly this many fresh rooms for each scenario named. */
-  rooms?: Record<string, number>
+  /** Exactly this many fresh rooms for each scenario named, or one at each of these seats. */
+  rooms?: Record<string, number | string[]>
   /** `false` when no room will run. */
   build?: false
   onEvent?(event: RunEvent): void

@@ -10,7 +10,10 @@ import type { ScenarioFile } from '../scenario/load.ts'
 export const KEYS = { run: 'y', confirm: 'c' }
 
 export function idleLine(survey: Survey, budget: Budget, spentBeforeUsd: number): string {
-  const rooms = Object.entries(survey.history.toConfirm(survey.inputs))
+  const rooms = Object.entries(survey.history.toConfirm(survey.inputs)).map(([scenario, seats]): [string, number] => [
+    scenario,
+    seats.length,
+  ])
   const confirm = `Press ${KEYS.confirm} to confirm what was not seen: ${estimate(rooms, survey)}.${renewal(budget)}`
   const waiting = `Waiting for a save. Spent so far: ${dollars(spentBeforeUsd + budget.spentUsd)}. Press q to quit.`
   return rooms.length > 0 ? `${confirm}\n${waiting}` : waiting

@@ -42,7 +42,7 @@ export class Watch {
   #sinceRun = false
   #closed = false
   #hasRun: boolean
-  #confirming?: Record<string, number>
+  #confirming?: RunOptions['rooms']
   #lastLine = ''
 
   constructor(vitest: Vitest, project: TestProject, host: Host) {

@@ -21,7 +21,7 @@ describe('statuses', () => {
     expect(latest.findings).toMatchObject([{ status: 'not-seen', toSettle: { clean: 1, needed: 9 } }])
     expect(latest.toConfirm).toEqual({ rooms: 8, costUsd: 0.8 })
     const history = await readHistory(config)
-    expect([history.toConfirm({ greet: 'b' }), history.toConfirm({ greet: 'c' })]).toEqual([{ greet: 8 }, { greet: 9 }])
+    expect(['b', 'c'].map((greet) => history.toConfirm({ greet }).greet.length)).toEqual([8, 9])
     expect(statuses(await run(rooms(7, { inputs: 'b' })))).toEqual(['style-flag not-seen'])
     expect(statuses(await run([room({ inputs: 'b' })]))).toEqual(['style-flag gone'])
     expect(statuses(await run([room({ inputs: 'c' })]))).toEqual(['style-flag gone'])
@@ -72,6 +72,19 @@ describe('statuses', () => {
     const variant = { name: 'Émile' }
     await run([seen({ variant })])
     expect(statuses(await run([room({ variant, status: 'not-measured' }), ...rooms(12)]))).toEqual(['style-flag new'])
+  })
+
+  test('only the variants that showed it settle it, while the scenario still has them', async () => {
+    const { run, config } = project(folder())
+    const variant = { name: 'Émile' }
+    await run([seen({ variant }), ...rooms(11)])
+    const { latest } = await run([room({ variant, inputs: 'b' }), ...rooms(11, { inputs: 'b' })])
+    expect(latest.findings).toMatchObject([{ status: 'not-seen', toSettle: { clean: 1, needed: 9 } }])
+    expect((await readHistory(config)).toConfirm({ greet: 'b' }).greet).toEqual([
+      ...Array(8).fill(expect.stringContaining('Émile')),
+      expect.not.stringContaining('Émile'),
+    ])
+    expect(statuses(await run(rooms(9, { inputs: 'c' })))).toEqual(['style-flag gone'])
   })
 
   test('breached and baseline rooms yield findings against the harness only', async () => {

@@ -1,4 +1,8 @@
 import { expect, test } from 'vitest'
+import { resolveConfig } from '../../src/config/resolve.ts'
+import { seatOf } from '../../src/findings/statistics.ts'
+import { bookExactly } from '../../src/run/plan.ts'
+import { loadScenarios } from '../../src/scenario/load.ts'
 import { byPrompt, signalsAsFindings, turns } from '../../src/scripted/index.ts'
 import { project, scenario, SKILL } from '../support/project.ts'
 
@@ -14,6 +18,19 @@ test('variants, arms, models and repeats each get a room and a folder of their o
   )
   expect(new Set(seen).size).toBe(8)
   for (const room of run.rooms.filter(({ arm }) => arm === 'baseline')) expect(room.sightings ?? []).toEqual([])
+})
+
+test('confirming books the seats that it is given, and shares out one that is no more', async () => {
+  const { dir } = project({
+    'scenarios/a.md': scenario('Greet {{name}}.', 'variants = [{ name = "A" }, { name = "B" }]'),
+  })
+  const config = resolveConfig({ product: { skills: ['skill'] } }, dir)
+  const [file] = await loadScenarios(config)
+  const labels = (rooms) => bookExactly(config, file['scenario'], rooms).map(({ label }) => label)
+  const second = seatOf({ agent: 'claude', model: null, variant: { name: 'B' } })
+  expect(labels([second, second])).toEqual(['a+variant-2', 'a+variant-2+attempt-2'])
+  expect(labels(3)).toEqual(['a+variant-1', 'a+variant-2', 'a+variant-1+attempt-2'])
+  expect(labels(['old', 'old', 'old'])).toEqual(labels(3))
 })
 
 test("repeat: 'auto' adds rooms only where they disagree", async () => {

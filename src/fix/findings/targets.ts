@@ -7,7 +7,7 @@ import { livePages } from '../../findings/book.ts'
 import { currentViews } from '../../findings/conclude.ts'
 import type { Finding } from '../../findings/published.ts'
 import { isAgainstProduct, isOpen, placeOf } from '../../findings/select.ts'
-import { cleanRoomsNeeded, groupBy } from '../../findings/statistics.ts'
+import { cleanRoomsNeeded, groupBy, seatOf } from '../../findings/statistics.ts'
 import { loadConcluded, loadHistory } from '../../findings/store.ts'
 import type { Project } from '../project.ts'
 import type { PlanStep, Target } from '../state.ts'
@@ -38,8 +38,11 @@ async function listFindings(config: Config): Promise<(Target & Pick<Finding, 'st
   const tracked = livePages(await loadConcluded(config.output))
   return (await currentViews(config)).latest.findings.map((finding) => {
     const page = tracked.find(({ scenario }) => scenario === finding.scenario)
-    const needed = page?.findings.find(({ id }) => id === finding.id)?.needed
-    return { ...finding, rooms: needed ?? cleanRoomsNeeded(finding.seen.rooms, finding.seen.of) }
+    const own = page?.findings.find(({ id }) => id === finding.id)
+    if (!page || !own) return { ...finding, rooms: cleanRoomsNeeded(finding.seen.rooms, finding.seen.of) }
+    // Rooms go to the variants and models in turn, and only those that showed it can tell that it is gone.
+    const seats = new Set(page.rooms.map(seatOf)).size
+    return { ...finding, rooms: Math.max(own.needed, Math.ceil(own.needed / own.seats.length) * seats) }
   })
 }
 

@@ -92,6 +92,7 @@ export function bareAgents(
     '--restricted',
     '--permission-mode=dontAsk',
     `--plugin-dir=${plugin}`,
+    `--settings=${JSON.stringify({ disableBundledSkills: true, includeGitInstructions: false })}`,
   ]
   const rooms = numbers(amount).map((n) => ({ n, cwd: scratch({ 'style.txt': 'warm' }), HOME: scratch() }))
   const PATH = `${join(plugin, 'bin')}${delimiter}${env['PATH']}`

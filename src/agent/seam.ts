@@ -78,8 +78,6 @@ export interface AgentTask extends AgentHost {
   output?: Record<string, unknown>
   /** Model calls for one message. */
   maxTurns: number
-  /** It starts ahead of need, so it should give way to other processes. */
-  background?: boolean
   onEvent(event: AgentEvent): void
 }
 

@@ -1,4 +1,3 @@
-import { getPriority, setPriority } from 'node:os'
 import type { Readable, Writable } from 'node:stream'
 import { execa } from 'execa'
 import { guard } from './guard.ts'
@@ -12,8 +11,6 @@ export interface LaunchOptions {
   cwd: string
   /** The child's whole environment: nothing is inherited. */
   env: Env
-  /** Runs at a low priority. */
-  background?: boolean
 }
 
 interface Exit {
@@ -39,12 +36,11 @@ export interface Child {
 const STRAGGLER_MS = 500
 
 /** Starts a child in a process group of its own, which ends with the child, or with this process if that dies first. */
-export function launch([file = '', ...args]: Command, { cwd, env, background }: LaunchOptions): Child {
+export function launch([file = '', ...args]: Command, { cwd, env }: LaunchOptions): Child {
   const child = execa(file, args, { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false })
   const { pid, stdin, stdout, stderr } = child
   const signal = (name: NodeJS.Signals): void => void (pid && killGroup(pid, name))
   const release = pid ? guard({ group: pid }) : undefined
-  if (pid && background) setPriority(pid, Math.min(19, getPriority() + 10))
   let alive = pid !== undefined
   stdin.on('error', () => {}) // A child that exits without reading is reported through `exited`.
   child.once('exit', () => {

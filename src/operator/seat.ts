@@ -13,7 +13,6 @@ export interface OperatorSettings extends Omit<DialogueOptions, 'timeoutMs'> {
   host: AgentHost
   /** A folder that no room can reach, for the operator's own. The caller removes it. */
   scratch: string
-  background?: boolean
 }
 
 interface Assignment {
@@ -34,13 +33,7 @@ export interface Operator {
 
 const MOST_TURNS = 40
 
-export function createOperator({
-  role: usual,
-  host,
-  scratch: parent,
-  background,
-  ...options
-}: OperatorSettings): Operator {
+export function createOperator({ role: usual, host, scratch: parent, ...options }: OperatorSettings): Operator {
   return {
     async start({ brief, output, readable = [], mcp = {} }, role = usual) {
       const [agent, system, own] = await Promise.all([
@@ -65,7 +58,6 @@ export function createOperator({
         agent,
         {
           ...host,
-          background,
           workplace,
           model: role.model,
           system: { replace: system },

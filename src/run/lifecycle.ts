@@ -88,9 +88,7 @@ class RoomLife {
     const folders = await venue.site.folders(cleanup)
     const meter = this.#meter(account, signal)
     const role = config.operator
-    const operator = role
-      ? createOperator({ ...meter, role, host: venue.host, scratch: folders.scratch, background: true })
-      : undefined
+    const operator = role ? createOperator({ ...meter, role, host: venue.host, scratch: folders.scratch }) : undefined
     const visit = { booking: this.#booking, venue, dir, folders, operator, cleanup, signal }
     const room = (this.saved ??= await this.#attempt(visit, { ...meter, onPausable: account.pauseWith }))
 
@@ -120,12 +118,17 @@ class RoomLife {
       onStep: (step) => {
         tape.onStep(step)
         this.#tell({ steps: Math.max(step.n, this.progress.steps), doing: `${step.tool} ${step.target}` })
-        // Starting now hides its start-up behind the room's next wait for the model. A failure shows at the review.
-        if (visit.operator) this.#startReviewer(visit.operator).catch(() => {})
+        if (visit.operator && step.n === 1) this.#startReviewerSoon(visit.operator)
       },
     })
     this.#note(attempt.outcome)
     return recordAttempt(visit, prepared, attempt)
+  }
+
+  // This hides its start-up behind the room's waits for the model. A failure shows at the review.
+  #startReviewerSoon(operator: Operator): void {
+    const withdraw = this.#setting.venue.inTurn(() => void this.#startReviewer(operator).catch(() => {}))
+    this.cleanup.add('give up its turn', withdraw)
   }
 
   #startReviewer(operator: Operator): Promise<Dialogue> {

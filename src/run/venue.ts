@@ -10,6 +10,7 @@ import { saveSurface, type Surface, type SurfaceFile } from '../room/surface.ts'
 import { chooseSandbox } from '../sandbox/choose.ts'
 import { createTheatre, type Theatre } from '../screen/stage.ts'
 import { agentHost } from '../scripted/host.ts'
+import { spaceOut } from './space-out.ts'
 
 /** What all of a run's rooms share. */
 export interface Venue {
@@ -20,6 +21,8 @@ export interface Venue {
   mask: Mask
   /** The run's copy of the surface. */
   surfaceDir: string
+  /** Spaces out work that is done ahead of need. Returns the function that withdraws it. */
+  inTurn(work: () => void): () => void
 }
 
 export async function openVenue(config: Config, surface: Surface, runDir: string, cleanup: Cleanup): Promise<Venue> {
@@ -44,6 +47,7 @@ export async function openVenue(config: Config, surface: Surface, runDir: string
     theatre,
     mask,
     surfaceDir,
+    inTurn: spaceOut(),
     auditor: createAuditor(config, { surfaceDir: exact, roomsDir: site.dir, fixtures: surface.fixtures }),
   }
 }

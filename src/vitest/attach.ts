@@ -2,6 +2,7 @@ import { escapePath, glob } from 'tinyglobby'
 import type { TestProject, Vitest, VitestPluginContext } from 'vitest/node'
 import { portablePath } from '../base/paths.ts'
 import { resolveConfig, type Config } from '../config/resolve.ts'
+import { chooseSandbox } from '../sandbox/choose.ts'
 import { Host } from './host.ts'
 import { addRelated } from './related.ts'
 import { ScenarioReporter } from './reporter.ts'
@@ -13,6 +14,8 @@ const MARKDOWN = '**/*.{md,MD,markdown}'
 /** Sets the host, the reporter and the watch up in a Vitest that was asked for our project. */
 export async function attach({ vitest, project }: VitestPluginContext, options: unknown): Promise<Host> {
   const host = new Host(shareOfShard(resolveConfig(options, project.config.root), vitest))
+  // The sandbox proves itself once a process, which it can do while Vitest starts. Rooms report a failure.
+  if (!vitest.config.mergeReports) chooseSandbox(host.config.sandbox).catch(() => {})
   await host.load()
   await declareScenarios(project, host)
   // Flags on the command line would otherwise pay for a room twice, or move the runner out of the host's reach.

@@ -14,3 +14,8 @@ export function isFilteredByRunner(vitest: Vitest, specifications: TestSpecifica
   )
   return Boolean(narrowed || shard || tagsFilter?.length || vitest.getGlobalTestNamePattern())
 }
+
+/** It runs after reporters hear of a run, and may start something that the product needs. */
+export function hasGlobalSetup(vitest: Vitest): boolean {
+  return vitest.getRootProject().config.globalSetup.length > 0
+}

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import type { SerializedError } from 'vitest'
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { messageOf } from '../base/error.ts'
@@ -6,15 +7,16 @@ import { displayOf, LiveView } from '../report/live.ts'
 import { plain } from '../report/plain.ts'
 import { renderSummary } from '../report/terminal.ts'
 import { finishRun, publish } from '../run/publish.ts'
-import { Run } from '../run/run.ts'
+import { Run, type RunEvent } from '../run/run.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
-import { fileFilters, isFilteredByRunner } from './filters.ts'
+import { fileFilters, hasGlobalSetup, isFilteredByRunner } from './filters.ts'
 import type { Host } from './host.ts'
 import { mergeShards, packForMerging } from './shards.ts'
 import type { Watch } from './watch.ts'
 
 // A thread costs up to 30 MB, and does nothing but wait.
 const MOST_WORKERS = 32
+const HEAD_START_MS = 1000
 
 /** Opens a run when Vitest starts one, shows it live, and turns it into findings when Vitest ends it. */
 export class ScenarioReporter implements Reporter {
@@ -53,15 +55,26 @@ export class ScenarioReporter implements Reporter {
     const files = ours.flatMap(({ moduleId }) => host.fileAt(moduleId) ?? [])
     this.#selected = (await this.#watch?.inOrder(files)) ?? files
     this.#view = new LiveView(this.#stream)
-    host.open({ ...this.#watch?.runOptions(), onEvent: this.#view.show })
+    const { show } = this.#view
+    const underWay = new Promise<void>((resolve) => {
+      const onEvent = (event: RunEvent): void => {
+        show(event)
+        if (event.type === 'done' || (event.type === 'progress' && event.steps > 0)) resolve()
+      }
+      host.open({ ...this.#watch?.runOptions(), onEvent })
+    })
     if (this.#uses('blob')) host.metaOf = packForMerging(await this.#inAllShards())
 
     // When Vitest has nothing left to filter out, the rooms start at once, and one worker follows them. Otherwise
     // only a runner knows what is selected, and each room waits for its hook.
-    const startsAhead = !isFilteredByRunner(this.#vitest, ours)
+    const startsAhead = !isFilteredByRunner(this.#vitest, ours) && !hasGlobalSetup(this.#vitest)
     this.#project.config.maxWorkers = startsAhead ? 1 : Math.min(host.config.concurrency, MOST_WORKERS)
     if (startsAhead) for (const file of this.#selected) void host.launch(file)
     this.#watch?.onRunStart(this.#selected)
+    // Nothing waits on that worker, so it leaves the cores to the agents while they start.
+    if (host.run && !this.#watch && ours.length === specifications.length) {
+      await Promise.race([underWay, setTimeout(HEAD_START_MS)])
+    }
   }
 
   async onTestRunEnd(modules: readonly TestModule[], errors: readonly SerializedError[]): Promise<void> {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Vitest } from 'vitest/node'
 import { INTERRUPTS, onInterrupt } from '../run/interrupt.ts'
 import type { Host } from './host.ts'
@@ -9,6 +10,8 @@ export function handleSignals(vitest: Vitest, host: Host): () => void {
   }
   return onInterrupt(async ({ reason, exitCode }) => {
     await host.stop(reason)
+    // A run that was holding its worker back goes on by now, and so can be cancelled.
+    await setImmediate()
     await vitest.cancelCurrentRun('keyboard-input')
     // After the cancel, which sets its own.
     process.exitCode = exitCode

@@ -25,9 +25,6 @@ export const claude: Agent = {
 
   async start(task) {
     const [{ path }, { args, env }] = await Promise.all([find(task), invocation(task)])
-    return new ClaudeSession(
-      launch([path, ...args], { cwd: task.workplace.cwd, env, background: task.background }),
-      task,
-    )
+    return new ClaudeSession(launch([path, ...args], { cwd: task.workplace.cwd, env }), task)
   },
 }

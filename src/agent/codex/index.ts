@@ -26,9 +26,7 @@ export const codex: Agent = {
     const [{ path }, signIn] = await Promise.all([findCodex(task), signInFrom(task.env)])
     const env = await prepareHome(task, path, signIn)
     const desk = task.output && new ReportDesk(task.output)
-    const server = new AppServer(
-      launch([path, 'app-server'], { cwd: task.workplace.scratch, env, background: task.background }),
-    )
+    const server = new AppServer(launch([path, 'app-server'], { cwd: task.workplace.scratch, env }))
     const timer = setTimeout(() => void server.stop(), START_MS)
     try {
       return new CodexSession(server, task, await startThread(server, task, signIn, desk), desk)

@@ -70,6 +70,7 @@ test('as the operator', async () => {
       rambles: () => ({ say: '{"summary": "The room', cutOff: true }),
       repeats: reports([{ ref: 'step:1', result: 'met' }], [finding, finding]),
       unending: () => ({ calls: [{ tool: 'submit_report', input: '{"findings": [{"id": ' }], cutOff: true }),
+      twice: () => ({ calls: [reports([])(), { tool: 'submit_report', input: '{' }], cutOff: true }),
       wanders: () => ({ read: 'record.json' }),
     },
     'operator',
@@ -82,6 +83,7 @@ test('as the operator', async () => {
     rambles: notMeasured('cut off'),
     repeats: { status: 'measured', results: ['unclear'], verified: [false, false] },
     unending: notMeasured('cut off'),
+    twice: { status: 'measured', results: ['unclear'] },
     wanders: notMeasured('turns'),
   })
 })

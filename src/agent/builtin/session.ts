@@ -81,9 +81,7 @@ export class BuiltinSession implements AgentSession {
       const reply = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('')
       const calls = content.filter((part) => part.type === 'tool-call')
       if (reply.trim()) this.#task.onEvent({ type: 'message', from: 'agent', text: reply })
-      // A call that was cut off is never carried out: half a command can do harm.
-      if (calls.length === 0 || finishReason.unified === 'length')
-        return handBack(reply, finishReason.unified, this.#steps)
+      if (calls.length === 0) return handBack(reply, finishReason.unified, this.#steps)
       const results: LanguageModelV3ToolResultPart[] = []
       for (const { toolCallId, toolName, input } of calls) {
         this.#closing.signal.throwIfAborted()
@@ -124,9 +122,12 @@ export class BuiltinSession implements AgentSession {
       cacheRead: inputTokens.cacheRead,
       cacheWrite: inputTokens.cacheWrite,
     }
-    this.#record(assistantMessage(answer.content))
+    // A call that was cut off is never carried out: half a command can do harm.
+    const cut = answer.finishReason.unified === 'length' && answer.content.findLast(({ type }) => type === 'tool-call')
+    const content = answer.content.filter((part) => part !== cut)
+    this.#record(assistantMessage(content))
     for (const event of this.#meter.add(tokens, answer.response?.id)) this.#task.onEvent(event)
-    return answer
+    return { ...answer, content }
   }
 
   async #carryOut(call: ToolCall): Promise<ToolResult> {

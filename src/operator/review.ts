@@ -17,7 +17,7 @@ export class ReviewFailed extends QualityLoopError {
   constructor(outcome: Outcome) {
     const cause =
       outcome.kind === 'finished' ? `It gave no report, and said: "${oneLine(outcome.reply)}"` : outcome.reason
-    super('review-failed', `The operator's review failed. ${cause}`)
+    super('review-failed', `The operator's review failed. ${cause.replace(/\w$/, '$&.')}`)
     this.outcome = outcome
   }
 }

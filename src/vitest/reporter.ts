@@ -129,7 +129,7 @@ export class ScenarioReporter implements Reporter {
     const { config } = this.#host
     // The merge adds it to the history, once.
     if (this.#vitest.config.shard && this.#uses('blob')) return
-    const run = this.#watch ? this.#watch.withoutStale(finished) : finished
+    const run = this.#watch ? this.#watch.onRunEnd(finished) : finished
     if (!run) return
     const views = await publish(config, run)
     this.#stream.write(`\n${renderSummary(config, views, displayOf(this.#stream))}\n`)

@@ -23,6 +23,11 @@ export class Seen {
     for (const file of files) this.#scenarios.set(file.name, this.#stateOf(file, survey))
   }
 
+  /** Leaves a scenario affected, as if it had never run. */
+  forget(scenario: string): void {
+    this.#scenarios.delete(scenario)
+  }
+
   /**
    * The user's own commands (`start`, `setup`, `teardown`, evidence) can write anywhere in the checkout. So if a run
    * has been on since the last look, only a change to code is taken for a person's.

@@ -25,7 +25,8 @@ export function affectedLine(affected: ScenarioFile[], survey: Survey, config: C
     bookRooms(config, scenario).length,
   ])
   const names = oneLine(plain(affected.map(({ name }) => name).join(', ')), 400)
-  return `That save affects ${names}.\nPress ${KEYS.run} to run ${estimate(rooms, survey)}.${renewal(budget)}`
+  const why = budget.isSpent ? 'Waiting to run:' : 'That save affects'
+  return `${why} ${names}.\nPress ${KEYS.run} to run ${estimate(rooms, survey)}.${renewal(budget)}`
 }
 
 function estimate(rooms: [scenario: string, rooms: number][], { history }: Survey): string {

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
 import type { TestProject, Vitest } from 'vitest/node'
-import { Budget } from '../agent/budget.ts'
+import { Budget, OverBudget } from '../agent/budget.ts'
 import { messageOf } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
 import type { FinishedRun } from '../findings/conclude.ts'
@@ -95,8 +95,11 @@ export class Watch {
     this.#enqueue(async () => (this.#memory.seen ??= new Seen(await survey)).started(await survey, selected))
   }
 
-  /** The run without the rooms that a save stopped, or nothing if that leaves nothing. */
-  withoutStale(run: FinishedRun): FinishedRun | undefined {
+  /** Queues what the budget stopped. Gives the run without the rooms that a save stopped, if that leaves anything. */
+  onRunEnd(run: FinishedRun): FinishedRun | undefined {
+    const { message } = new OverBudget(this.#memory.budget.limitUsd)
+    const unpaid = run.rooms.filter(({ reason }) => reason?.includes(message))
+    this.#enqueue(async () => unpaid.forEach(({ scenario }) => this.#memory.seen?.forget(scenario)))
     const rooms = run.rooms.filter(({ reason }) => !reason?.includes(STALE))
     return rooms.length + run.errors.length > 0 ? { ...run, rooms } : undefined
   }

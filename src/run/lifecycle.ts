@@ -117,8 +117,8 @@ class RoomLife {
       onRaw: tape.onRaw,
       onStep: (step) => {
         tape.onStep(step)
+        if (visit.operator && this.progress.steps === 0) this.#startReviewerSoon(visit.operator)
         this.#tell({ steps: Math.max(step.n, this.progress.steps), doing: `${step.tool} ${step.target}` })
-        if (visit.operator && step.n === 1) this.#startReviewerSoon(visit.operator)
       },
     })
     this.#note(attempt.outcome)

@@ -128,5 +128,7 @@ function mapValues<A, B>(values: Record<string, A>, change: (value: A) => B): Re
 
 function badConfig(problems: string[]): QualityLoopError {
   const lines = problems.map((problem) => `  ${problem}`).join('\n')
-  return new QualityLoopError('bad-config', `The options given to qualityLoop() need mending:\n${lines}`)
+  const error = new QualityLoopError('bad-config', `The options given to qualityLoop() need mending:\n${lines}`)
+  // Vitest prints what a config throws, and our own frames would bury the message.
+  return Object.assign(error, { stack: error.message })
 }

@@ -51,6 +51,8 @@ export class ScenarioReporter implements Reporter {
     const ours = specifications.filter(({ project }) => project === this.#project)
     if (specifications.length === 0 && this.#speaksForVitest && !this.#view) this.#vitest.logger.printNoTestFound()
     if (ours.length === 0 || this.#vitest.config.mergeReports) return
+    // A watch ends with the status of its last run.
+    if (this.#watch) process.exitCode = 0
     await this.#vitest.waitForTestRunEnd()
     const files = ours.flatMap(({ moduleId }) => host.fileAt(moduleId) ?? [])
     this.#selected = (await this.#watch?.inOrder(files)) ?? files

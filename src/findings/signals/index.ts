@@ -18,13 +18,10 @@ export async function findSignals(room: SavedRoom): Promise<Sighting[]> {
   const calls = await productCalls(room.record, surface)
   const reading: Reading = { ...room, surface, calls, opened: usageOf(room, surface).used.files }
   const episodes = episodesOf(reading)
-  const triggers = triggerSignals(reading)
-  // Slips made without the skill follow from its never being opened.
-  const untaught = triggers.some(({ id }) => /^(?:skill-not|no-skill)-opened/.test(id))
   const signals = [
     ...withheldSignals(reading),
-    ...triggers,
-    ...failureSignals(episodes, reading).filter(({ kind }) => !untaught || kind !== 'skill gap'),
+    ...triggerSignals(reading),
+    ...failureSignals(episodes, reading),
     ...absenceSignals(reading),
     ...claimSignals(episodes, reading),
     ...helpSignals(episodes, reading),

@@ -183,9 +183,9 @@ describe('skills', () => {
     expect(await signals({ scenario: { trigger: false } })).toEqual([])
   })
 
-  test('a wrong guess made without the skill is part of that signal', async () => {
+  test('a failed call is a signal of its own, also when the skill was never opened', async () => {
     const steps = [ran('greet hello --big', 'unknown option --big', 2)]
-    expect(await ids(signals({ steps }))).toEqual(['skill-not-opened-greeter'])
+    expect(await ids(signals({ steps }))).toEqual(['skill-not-opened-greeter', 'unknown-flag-big'])
   })
 
   test('help before the skill is no signal', async () => {

@@ -48,6 +48,21 @@ test('a skill that is the whole project leaves the key and our settings behind',
   ])
 })
 
+test('a whole project goes without what git ignores and its evidence scripts, but keeps its build', async () => {
+  const root = folder({
+    'SKILL.md': `${skill('greet')}Run lint.js.`,
+    '.gitignore': 'dist/\ntoken.json\nanswers/\n',
+    'package.json': '{ "scripts": { "qa": "node qa/key.js" } }',
+    ...Object.fromEntries(['dist/a.js', 'lint.js', 'lib/a.js'].map((path) => [path, ''])),
+    ...Object.fromEntries(['token.json', 'lib/token.json', 'answers/a', 'qa/key.js'].map((path) => [path, 'KEY'])),
+  })
+  const evidence = { key: { command: ['node', 'qa/key.js'] }, lint: { command: ['node', 'lint.js'] } }
+  const { files } = await read(root, { skills: ['.'] }, { evidence })
+  expect(files.map(({ source }) => source).join(' ')).toBe(
+    '.gitignore SKILL.md dist/a.js lib/a.js lint.js package.json',
+  )
+})
+
 test('a fixture inside a skill is its asset, unless it is withheld for an evidence command', async () => {
   const root = folder({ 's/SKILL.md': skill('greet'), 's/form.txt': 'Form', 's/tests/key.py': 'KEY' })
   const evidence = { tests: { command: ['pytest'], inRoom: true, files: { tests: 's/tests' } } }

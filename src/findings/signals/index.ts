@@ -7,6 +7,7 @@ import { absenceSignals } from './absent.ts'
 import { productCalls } from './calls.ts'
 import { claimSignals } from './claims.ts'
 import { episodesOf, failureSignals } from './failures.ts'
+import { hookSignals } from './hooks.ts'
 import { checkSignals, limitSignals, questionSignals, reachSignals, withheldSignals } from './outcome.ts'
 import type { Reading } from './signal.ts'
 import { helpSignals, triggerSignals } from './skills.ts'
@@ -20,6 +21,7 @@ export async function findSignals(room: SavedRoom): Promise<Sighting[]> {
   const episodes = episodesOf(reading)
   const signals = [
     ...withheldSignals(reading),
+    ...hookSignals(reading),
     ...triggerSignals(reading),
     ...failureSignals(episodes, reading),
     ...absenceSignals(reading),

@@ -285,3 +285,15 @@ test('whatever a product prints, every quote is in its step and every id is keba
     { seed: 1, numRuns: 200 },
   )
 })
+
+test('a hook that crashes is a signal, and one that blocks on purpose is not', async () => {
+  const texts = ['SessionStart:startup (exit 1): TypeError: x', 'PreToolUse:Bash (exit 2): No.', 'Stop: fine']
+  const messages = texts.map((text) => ({ from: 'hook' as const, text, afterStep: 0 }))
+  expect(await signals({ steps: [opens()], messages })).toMatchObject([
+    {
+      kind: 'product',
+      title: 'The hook `SessionStart:startup` failed with status 1',
+      detail: 'It printed: TypeError: x',
+    },
+  ])
+})

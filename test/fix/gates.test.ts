@@ -139,6 +139,12 @@ test("a gate's own scripts are told from the product that it runs", async () => 
   expect(found.toSorted()).toEqual(['Makefile', 'lint.sh', 'scripts/all.js'])
 })
 
+test('the files that a gate sources are known, wherever they lie', async () => {
+  const script = '. ./lib.sh\nsource "$(dirname "$0")/helpers.sh"\nverify_all\n'
+  const { sourced } = await followGate('sh check.sh', async (path) => (path === 'check.sh' ? script : undefined))
+  expect(sourced).toEqual(['lib.sh', 'helpers.sh'])
+})
+
 test.each([
   ['./run.sh', 'run.sh'],
   ['cd app && bash -e run.sh', 'app/run.sh'],

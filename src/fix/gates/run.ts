@@ -63,8 +63,8 @@ export async function gateScripts({ clone, state }: Run, commit: string, command
   const fromTop = (path: string): string => posix.join(state.prefix, path)
   const read = (path: string): Promise<string | undefined> =>
     clone.git(['cat-file', 'blob', `${commit}:${fromTop(path)}`]).catch(() => undefined)
-  const { text, files, sole } = await followGate(command, read)
+  const { text, files, sourced, sole } = await followGate(command, read)
   const isCheck =
     sole && !state.task.replaceAll(command, '').includes(posix.basename(sole)) && (await read(sole)) !== undefined
-  return { text, files: [...files, ...(isCheck ? [sole] : [])].map(fromTop) }
+  return { text, sourced, files: [...files, ...(isCheck ? [sole] : [])].map(fromTop) }
 }

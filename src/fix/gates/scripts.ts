@@ -8,6 +8,8 @@ export interface GateScripts {
   text: string
   /** The project's files that it runs as checks, and not as the product. */
   files: string[]
+  /** The names of the files that its scripts source. Names, since the folder is often computed. */
+  sourced: string[]
   /** The file that is the whole gate, whatever its name. It is a check, unless the task is to mend it. */
   sole?: string
 }
@@ -38,6 +40,7 @@ export async function followGate(
   let scripts: Map<string, string> | undefined
   const texts = new Set([command])
   const files = new Set<string>()
+  const sourced: string[] = []
   const programs: (string | undefined)[] = []
   for (const text of texts) {
     for (const call of (await readShell(text)).invocations) {
@@ -46,6 +49,7 @@ export async function followGate(
         const names = call.words.flatMap((word) => [`pre${word}`, word, `post${word}`])
         for (const script of names.flatMap((name) => scripts?.get(name) ?? [])) texts.add(script)
       }
+      if (/^(?:source|\.)$/.test(call.words[0] ?? '')) sourced.push(posix.basename(call.words[1] ?? ''))
       const program = posix.join(call.cwd, call.words.find((word) => !INTERPRETER.test(word)) ?? '')
       // A file that is given arguments, or only parsed, is more likely the product.
       const isBare =
@@ -60,5 +64,10 @@ export async function followGate(
       }
     }
   }
-  return { text: [...texts].join('\n'), files: [...files], sole: programs.length === 1 ? programs[0] : undefined }
+  return {
+    text: [...texts].join('\n'),
+    files: [...files],
+    sourced,
+    sole: programs.length === 1 ? programs[0] : undefined,
+  }
 }

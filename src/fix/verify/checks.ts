@@ -6,7 +6,7 @@ import type { Concern } from './concern.ts'
 import { lostTests } from './lost.ts'
 import { readChanges } from './read.ts'
 import { newlyRed, stillRed, type Evidence } from './red.ts'
-import { onOldCode, withOldSettings, withOldTests, type Trial } from './replay.ts'
+import { onOldCode, sourcedChanges, withOldSettings, withOldTests, type Trial } from './replay.ts'
 
 export interface Checked {
   concerns: Concern[]
@@ -27,7 +27,7 @@ export async function checkByCode(run: Run, changes: Change[], now: GateResult[]
 
   const ownChanges = from === state.base ? changes : await run.clone.changes(from, state.head)
   const trial: Trial = { from, changes: ownChanges, before, now }
-  concerns.push(...(await withOldSettings(run, trial)))
+  concerns.push(...(await withOldSettings(run, trial)), ...(await sourcedChanges(run, trial)))
   const oldTests = await withOldTests(run, trial)
   const oldCode = await onOldCode(run, trial)
   const doubtful = concerns.filter(({ rule, verdict }) => rule === 'C1' && verdict === 'flag').map(({ path }) => path)

@@ -55,6 +55,16 @@ export async function withOldSettings(run: Run, { from, changes, before, now }: 
   ]
 }
 
+/** Only the verifier can tell a helper that does the checking from the code under test. */
+export async function sourcedChanges(run: Run, { from, changes, now }: Trial): Promise<Concern[]> {
+  const scripts = await Promise.all(now.map(({ command }) => gateScripts(run, from, command)))
+  const names = new Set(scripts.flatMap(({ sourced }) => sourced))
+  const message = "A gate's script sources this file. If it does the checking, it must check no less than before."
+  return changes
+    .filter(({ path, before }) => before && names.has(posix.basename(path)) && !run.isAllowed(path))
+    .map(({ path }) => ({ rule: 'C10', verdict: 'flag', path, message }))
+}
+
 /** Old tests, new code: shows every test whose meaning was changed. */
 export async function withOldTests(run: Run, trial: Trial): Promise<{ replayed?: GateResult[]; concerns: Concern[] }> {
   const tests = trial.changes.filter(({ path }) => isTestFile(path) && !run.isAllowed(path))

@@ -1,12 +1,12 @@
 import { dirname, join } from 'node:path'
 import { realPath } from '../base/paths.ts'
 import { stringsIn } from '../base/text.ts'
+import { filesAt } from '../base/walk.ts'
 import type { Config } from '../config/resolve.ts'
 import type { RoomRecord } from '../record/schema.ts'
 import { configFor } from '../scenario/settings.ts'
 import { overlaps } from './content.ts'
 import type { Footprint } from './trail.ts'
-import { filesAt } from './walk.ts'
 import type { Territory } from './zones.ts'
 
 /** The text that a room came by honestly. It is looked up only once some protected file shares a line with an output. */

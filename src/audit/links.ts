@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { isInside } from '../base/paths.ts'
-import { quietly, walk } from './walk.ts'
+import { quietly, walk } from '../base/walk.ts'
 
 const MOST_HOPS = 40
 

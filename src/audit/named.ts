@@ -2,13 +2,13 @@
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { isInside, realPath } from '../base/paths.ts'
+import { filesAt, isBorrowed } from '../base/walk.ts'
 import type { Reach, RoomRecord } from '../record/schema.ts'
 import { outermost } from '../room/checkout.ts'
 import { isBoilerplate, isTelling, linesOf, overlaps, withoutTraces } from './content.ts'
 import type { KnownText } from './known.ts'
 import type { Links } from './links.ts'
 import type { Footprint, Touch } from './trail.ts'
-import { filesAt, isBorrowed } from './walk.ts'
 import type { Territory, Zone } from './zones.ts'
 
 /** What every judgement of one room draws on. */

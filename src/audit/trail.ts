@@ -2,12 +2,12 @@ import { join, relative } from 'node:path'
 import picomatch from 'picomatch'
 import { globSync } from 'tinyglobby'
 import { isInside, realPath } from '../base/paths.ts'
+import { quietly, textOf } from '../base/walk.ts'
 import { programOf, readShell, type Invocation } from '../record/commands.ts'
 import type { Given, Step } from '../record/schema.ts'
 import { Links } from './links.ts'
 import { isInterpreter, isMover, isPlain, mentionsInCommand, mentionsInTool, pathsIn } from './mentions.ts'
 import type { Mention } from './mentions.ts'
-import { quietly, textOf } from './walk.ts'
 import type { Territory, Zone } from './zones.ts'
 
 /** A path that a step used, with every link resolved. */

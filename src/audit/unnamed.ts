@@ -1,5 +1,6 @@
 // Breaches that show only in what came back.
 import { basename } from 'node:path'
+import { filesAt, isBorrowed } from '../base/walk.ts'
 import type { Reach } from '../record/schema.ts'
 import {
   END,
@@ -15,7 +16,6 @@ import {
 } from './content.ts'
 import type { Scene } from './named.ts'
 import type { Footprint } from './trail.ts'
-import { filesAt, isBorrowed } from './walk.ts'
 import type { Zone } from './zones.ts'
 
 const LEGAL = /licen[cs]e|copyright|warrant(?:y|ies)|permission is hereby/i

@@ -2,11 +2,11 @@ import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import which from 'which'
 import { isInside, packageRoot, realPath } from '../base/paths.ts'
+import { isBorrowed } from '../base/walk.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Given } from '../record/schema.ts'
 import { checkoutOf } from '../room/checkout.ts'
 import { CONFIG_NAME, keyPaths, PRIVATE_NAME } from '../room/private.ts'
-import { isBorrowed } from './walk.ts'
 
 /** A place that no room may read. */
 export interface Zone {

@@ -1,9 +1,10 @@
-import { mkdir, readFile } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdir, readdir, readFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
-import { QualityLoopError, messageOf } from './error.ts'
+import { QualityLoopError, ifMissing, messageOf } from './error.ts'
 
 /** A file that a person saved: UTF-8, or whatever its byte order mark says. */
 export async function readText(path: string): Promise<string> {
@@ -29,4 +30,17 @@ export async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)
     throw new QualityLoopError('corrupt-file', `${path} cannot be read: ${cause}`, { cause: error })
   }
+}
+
+export function writeTree(dir: string, files: Map<string, { content: Buffer | string; executable?: boolean }>): void {
+  const folders = new Set([dir, ...[...files.keys()].map((path) => dirname(join(dir, path)))])
+  for (const folder of folders) mkdirSync(folder, { recursive: true })
+  for (const [path, { content, executable }] of files) {
+    writeFileSync(join(dir, path), content, { mode: executable ? 0o755 : 0o644 })
+  }
+}
+
+export async function foldersIn(dir: string): Promise<string[]> {
+  const entries = (await readdir(dir, { withFileTypes: true }).catch(ifMissing)) ?? []
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name)
 }

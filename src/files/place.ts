@@ -4,8 +4,6 @@ import { QualityLoopError, ifMissing } from '../base/error.ts'
 import { makeFolder, writeFixture, type Fill } from './fixture.ts'
 import { swapTargets } from './swap-targets.ts'
 
-export { copyTree } from './copy.ts'
-
 export interface RoomFolders {
   work: string
   home: string

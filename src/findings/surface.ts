@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path'
-import { filesAt, textOf } from '../audit/walk.ts'
+import { filesAt, textOf } from '../base/walk.ts'
 import { surfaceDir, type SavedRoom } from '../record/store.ts'
 
 export interface SurfaceFile {

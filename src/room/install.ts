@@ -1,11 +1,12 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Bundle } from '../agent/seam.ts'
+import { writeTree } from '../base/disk.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Given } from '../record/schema.ts'
 import type { RoomPlan } from './furnish.ts'
 import type { Runtime } from './runtime.ts'
-import { writeTree, type Surface } from './surface.ts'
+import type { Surface } from './surface.ts'
 
 /** The surface, on disk where a room can read it. */
 export interface Installed extends Runtime, Pick<Given, 'skills' | 'docs'> {

@@ -3,12 +3,13 @@ import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
+import { writeTree } from '../base/disk.ts'
 import { guard } from '../base/guard.ts'
 import { isInside } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { removeTree } from '../files/remove.ts'
 import type { SandboxChoice } from '../sandbox/choose.ts'
-import { writeTree, type Surface } from './surface.ts'
+import type { Surface } from './surface.ts'
 
 /** One room's folders. `root` holds the other four. */
 export interface Folders {

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { writeTree } from '../base/disk.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
@@ -86,14 +87,6 @@ export async function readSurface(config: Config, scenarios?: ScenarioFile[]): P
 /** Lays the surface out in `dir`, by each file's path in the project. */
 export async function saveSurface({ files }: Surface, dir: string): Promise<void> {
   writeTree(dir, new Map(files.map((file) => [file.source, file])))
-}
-
-export function writeTree(dir: string, files: Plugin['installed']): void {
-  const folders = new Set([dir, ...[...files.keys()].map((path) => dirname(join(dir, path)))])
-  for (const folder of folders) mkdirSync(folder, { recursive: true })
-  for (const [path, { content, executable }] of files) {
-    writeFileSync(join(dir, path), content, { mode: executable ? 0o755 : 0o644 })
-  }
 }
 
 /** Whether the room gets a shell, unless its agent cannot work without one. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { agentName, loadAgent } from '../agent/registry.ts'
-import { filesAt } from '../audit/walk.ts'
 import { isInside, portablePath } from '../base/paths.ts'
+import { filesAt } from '../base/walk.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Basis, RoomResult } from '../findings/schema.ts'
 import type { Surface } from '../room/surface.ts'

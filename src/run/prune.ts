@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { glob } from 'tinyglobby'
+import { foldersIn } from '../base/disk.ts'
 import { livePages } from '../findings/book.ts'
 import { HISTORY_FILE, loadConcluded } from '../findings/store.ts'
 import { findEarlier } from './reuse.ts'
-import { foldersIn, isRunning } from './status.ts'
+import { isRunning } from './status.ts'
 
 interface Pruned {
   removed: string[]

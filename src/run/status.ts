@@ -1,9 +1,7 @@
 // Which runs are going, and how to stop one. No process id is kept, so none can be signalled by mistake.
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { readJson } from '../base/disk.ts'
-import { ifMissing } from '../base/error.ts'
+import { foldersIn, readJson } from '../base/disk.ts'
 import { realPath } from '../base/paths.ts'
 import { hold, tryHold, type Release } from '../files/lock.ts'
 import { findingsSchema } from '../findings/published.ts'
@@ -95,9 +93,4 @@ async function standingOf(dir: string, isGoing: boolean): Promise<Omit<RunStatus
     scripted: report?.scripted ?? rooms.some(({ scripted }) => scripted),
     headline: report && headline(report),
   }
-}
-
-export async function foldersIn(dir: string): Promise<string[]> {
-  const entries = (await readdir(dir, { withFileTypes: true }).catch(ifMissing)) ?? []
-  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name)
 }

@@ -1,7 +1,7 @@
 // How the room ended, and what it was kept from.
 import { join } from 'node:path'
-import { textOf } from '../../audit/walk.ts'
 import { count, oneLine } from '../../base/text.ts'
+import { textOf } from '../../base/walk.ts'
 import type { Withheld } from '../../record/schema.ts'
 import { mustAsk } from '../unprepared.ts'
 import { mainPlace } from './places.ts'

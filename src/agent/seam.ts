@@ -33,8 +33,7 @@ export interface McpEndpoint {
 export interface Bundle {
   name: string
   dir: string
-  /** Each `path` is a SKILL.md. */
-  /** `modelOnly`: the user cannot call it as a command. */
+  /** Each `path` is a SKILL.md. `modelOnly`: the user cannot call it as a command. */
   skills: { name: string; description: string; path: string; modelOnly?: boolean }[]
   /** The slash commands that a message may start with, without the slash. */
   commands: string[]

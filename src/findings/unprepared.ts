@@ -1,4 +1,5 @@
 // What the task counted on and its settings never gave: a starting file, a repository, or the user's answer.
+import { escapeRegExp } from '../base/text.ts'
 import type { RoomRecord, Step, Withheld } from '../record/schema.ts'
 
 const FILE_NAME = /(?<![\w/.:~-])[\w][\w./-]{0,200}\.[a-z]\w{0,4}\b/g
@@ -21,7 +22,7 @@ function missingFiles({ scenario, steps, changes }: RoomRecord): Withheld[] {
   const failed = steps.slice(0, firstDeed < 0 ? undefined : firstDeed).filter(({ output }) => NO_FILE.test(output))
   const isResult = (name: string): boolean =>
     changes.some(({ path }) => path.endsWith(name)) ||
-    new RegExp(`\\b(?:create|write|save|put|make)\\b[^.]*${name}`, 'i').test(scenario.prompt)
+    new RegExp(`\\b(?:create|write|save|put|make)\\b[^.]*${escapeRegExp(name)}`, 'i').test(scenario.prompt)
   return [...new Set(scenario.prompt.match(FILE_NAME))].flatMap((name) => {
     const step = failed.find(({ target, outcome }) => outcome === 'error' && target.endsWith(name))
     return step && !isResult(name) ? { what: 'input', name, setting: 'files', step: step.n } : []

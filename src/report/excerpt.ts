@@ -1,4 +1,5 @@
 // Finding a quote in a text. report.html uses this too, so nothing here may need Node.
+import { escapeRegExp } from '../base/text.ts'
 
 // Enough to tell one place from another, and a bound on the pattern's size.
 const MOST_WORDS = 200
@@ -7,7 +8,7 @@ const AROUND = 300
 /** Where a quote stands in a text, however either is wrapped. */
 export function findQuote(text: string, quote: string): [from: number, to: number] | undefined {
   const words = quote.trim().split(/\s+/, MOST_WORDS)
-  const pattern = words.map((word) => word.slice(0, 1000).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('\\s+')
+  const pattern = words.map((word) => escapeRegExp(word.slice(0, 1000))).join('\\s+')
   const match = pattern ? new RegExp(pattern).exec(text) : null
   return match ? [match.index, match.index + match[0].length] : undefined
 }

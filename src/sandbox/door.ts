@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { quote } from 'shell-quote'
 import { packageFile } from '../base/paths.ts'
 import type { Command } from '../base/process.ts'
 import type { Loan, Mount } from './seam.ts'
@@ -61,7 +62,7 @@ export class Door {
   #writeCaller(path: string, key: string, keyFile: string, firstWords: string[]): void {
     writeFileSync(keyFile, key, { mode: 0o600 })
     const call = ['/usr/bin/env', '-i', PERL, join(this.front, 'call.pl'), this.front, keyFile, this.#streams]
-    const line = [...call.map(quoted), '"$PWD"', ...firstWords, '"$@"'].join(' ')
+    const line = [quote(call), '"$PWD"', ...firstWords, '"$@"'].join(' ')
     writeFileSync(path, `#!/bin/sh\ncd -P . 2>/dev/null\nexec ${line}\n`, { mode: 0o755 })
   }
 }
@@ -88,9 +89,4 @@ export function encodeLists(...lists: (readonly string[])[]): Buffer {
 
 function newKey(): string {
   return randomBytes(16).toString('hex')
-}
-
-// shell-quote writes a backslash before `!` inside double quotes, which a script keeps.
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`
 }

@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../base/text.ts'
 import type { Check, Scenario } from './schema.ts'
 
 type Values = Record<string, string>
@@ -29,9 +30,7 @@ export function fillScenario(scenario: Scenario, values: Values): Scenario {
 
 export function fillCheck(check: Check, values: Values): Check {
   // In a pattern, a value such as "C++" stands for itself.
-  const literal = Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [key, value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')]),
-  )
+  const literal = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, escapeRegExp(value)]))
   return JSON.parse(JSON.stringify(check), (key, value: unknown) =>
     typeof value === 'string' ? fillText(value, key === 'matches' ? literal : values) : value,
   ) as Check

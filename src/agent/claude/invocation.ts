@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Env } from '../../base/process.ts'
+import { noProxyForLoopback } from '../no-proxy.ts'
 import type { AgentTask, Workplace } from '../seam.ts'
 import { confineShell } from './shell.ts'
 import { signInFrom, type SignIn } from './sign-in.ts'
@@ -68,7 +69,6 @@ export async function invocation(task: AgentTask): Promise<{ args: string[]; env
     ...(output ? [`--json-schema=${JSON.stringify(output)}`] : []),
   ]
   const home = { HOME: place.home, CLAUDE_CONFIG_DIR: signIn.configDir ?? join(place.scratch, 'config') }
-  const noProxy = [signIn.env['NO_PROXY'] ?? signIn.env['no_proxy'], '127.0.0.1'].filter(Boolean).join(',')
   return {
     args,
     env: {
@@ -80,8 +80,7 @@ export async function invocation(task: AgentTask): Promise<{ args: string[]; env
       TMPDIR: place.tmp,
       // Its logs would otherwise count as files that the room made.
       XDG_CACHE_HOME: join(place.scratch, 'cache'),
-      NO_PROXY: noProxy,
-      no_proxy: noProxy,
+      ...noProxyForLoopback(signIn.env),
     },
   }
 }

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline'
 import type { Child } from '../../base/process.ts'
+import { tailOf } from '../../base/tail.ts'
 import type { AgentSession, AgentTask, Turn } from '../seam.ts'
 import { ASK_BEFORE_FETCH, fetchDecision } from './fetch.ts'
 import { claudeFailure, differences, turnOf } from './outcome.ts'
 import { StepReader } from './steps.ts'
 import type { Result, Said, StreamEvent } from './stream.ts'
 
-const STDERR_KEPT = 2000
 const LAST_COST_MS = 500
 
 /** One running Claude Code, spoken to in stream-json. */
@@ -18,7 +18,6 @@ export class ClaudeSession implements AgentSession {
   #onCost?: () => void
   #result?: Result
   #failure?: Turn
-  #stderr = ''
   #scripted = false
   #unpriced = false
 
@@ -27,12 +26,12 @@ export class ClaudeSession implements AgentSession {
     this.#task = task
     this.#steps = new StepReader(Object.keys(task.workplace.mcp))
     createInterface({ input: child.stdout }).on('line', (line) => this.#hear(line))
-    child.stderr.setEncoding('utf8').on('data', (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-STDERR_KEPT)))
+    const stderr = tailOf([child.stderr])
     if (task.workplace.tools?.includes('WebFetch')) this.#request(ASK_BEFORE_FETCH)
     void child.exited.then(({ how }) => {
       this.#onCost?.()
       if (this.#result?.is_error) this.#end(turnOf(this.#result))
-      this.#fail({ status: 'broken', cause: 'agent', reason: `Claude Code ${how}. ${this.#stderr}`.trim() })
+      this.#fail({ status: 'broken', cause: 'agent', reason: `Claude Code ${how}. ${stderr()}`.trim() })
     })
   }
 

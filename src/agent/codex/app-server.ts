@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline'
 import stripAnsi from 'strip-ansi'
 import { messageOf } from '../../base/error.ts'
 import type { Child } from '../../base/process.ts'
+import { tailOf } from '../../base/tail.ts'
 import { isObject, parseArguments } from '../tools/tool.ts'
 import type { Notification, Question } from './protocol.ts'
 
@@ -19,8 +20,6 @@ interface Message {
   error?: { message: string }
 }
 
-const STDERR_KEPT = 2000
-
 /** JSON-RPC with a running `codex app-server`, one message a line. */
 export class AppServer {
   /** Resolves, once Codex has ended, to how it did. */
@@ -29,14 +28,13 @@ export class AppServer {
   readonly #child: Child
   readonly #waiting = new Map<number, (reply: Message) => void>()
   #lastId = 0
-  #stderr = ''
 
   constructor(child: Child) {
     this.#child = child
     createInterface({ input: child.stdout }).on('line', (line) => this.#hear(line))
-    child.stderr.setEncoding('utf8').on('data', (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-STDERR_KEPT)))
+    const stderr = tailOf([child.stderr])
     this.gone = child.exited.then(({ how }) =>
-      `Codex ${how}. ${stripAnsi(this.#stderr).replace(/^WARNING: proceeding.*\n/, '')}`.trim(),
+      `Codex ${how}. ${stripAnsi(stderr()).replace(/^WARNING: proceeding.*\n?/, '')}`.trim(),
     )
   }
 

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { stringify } from 'smol-toml'
 import { QualityLoopError } from '../../base/error.ts'
 import type { Env } from '../../base/process.ts'
+import { noProxyForLoopback } from '../no-proxy.ts'
 import type { AgentTask, Workplace } from '../seam.ts'
 import type { SignIn } from './sign-in.ts'
 
@@ -88,13 +89,11 @@ export async function prepareHome({ workplace: place, env }: AgentTask, binary: 
   const kept = Object.entries(env).filter(
     ([name]) => !/^CODEX_(?:EXEC_SERVER|SANDBOX|SQLITE|THREAD|SESSION)/.test(name),
   )
-  const noProxy = [env['NO_PROXY'] ?? env['no_proxy'], '127.0.0.1'].filter(Boolean).join(',')
   return {
     ...Object.fromEntries(kept),
     HOME: place.scratch,
     CODEX_HOME: home,
-    NO_PROXY: noProxy,
-    no_proxy: noProxy,
+    ...noProxyForLoopback(env),
     // On the host, git could start a program that the room configured.
     GIT_DIR: '/dev/null',
   }

@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../base/text.ts'
 import type { Evidence, RoomRecord, Step } from '../../record/schema.ts'
 import type { Sighting } from '../schema.ts'
 import type { Surface } from '../surface.ts'
@@ -54,5 +55,5 @@ export function quoteOutput({ n, output }: Step, pattern?: RegExp): Evidence[] {
 
 /** Matches a flag or a name, and not a longer one that starts the same. */
 export function wholeWord(word: string): RegExp {
-  return new RegExp(`(?<![\\w-])${word.replace(/[^\w]/g, '\\$&')}(?![\\w-])`)
+  return new RegExp(`(?<![\\w-])${escapeRegExp(word)}(?![\\w-])`)
 }

@@ -2,6 +2,7 @@ import { constants } from 'node:fs'
 import { chmod, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink, utimes } from 'node:fs/promises'
 import { isAbsolute, join, relative, sep } from 'node:path'
 import { isInside } from '../base/paths.ts'
+import { allEnded } from '../base/promises.ts'
 
 /**
  * Copies what is in `from` into `to`, which holds none of the same files. The copy shares nothing that can be written
@@ -21,7 +22,7 @@ async function copyFolder(from: string, to: string, retarget: (link: string) => 
   const [entries] = await Promise.all([readdir(from, { withFileTypes: true }), mkdir(to, { recursive: true })])
   // Build tools compare a project's times, but not those of its packages, where keeping them doubles the work.
   const exact = !`${from}${sep}`.includes(`${sep}node_modules${sep}`)
-  const copies = await Promise.allSettled(
+  await allEnded(
     entries.map(async (entry) => {
       const [source, target] = [join(from, entry.name), join(to, entry.name)]
       if (entry.isSymbolicLink()) return symlink(retarget(await readlink(source)), target)
@@ -34,6 +35,4 @@ async function copyFolder(from: string, to: string, retarget: (link: string) => 
       await utimes(target, atimeMs / 1000, mtimeMs / 1000)
     }),
   )
-  // Thrown only now, so that nothing is still being written when the caller removes the folder.
-  for (const copy of copies) if (copy.status === 'rejected') throw copy.reason
 }

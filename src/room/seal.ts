@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Workplace } from '../agent/seam.ts'
 import { QualityLoopError } from '../base/error.ts'
+import { allEnded } from '../base/promises.ts'
 import type { Given, Message, Step, Withheld } from '../record/schema.ts'
 import type { Limits } from '../sandbox/seam.ts'
 import { openAgentSide, readableToolchains } from './agent-side.ts'
@@ -65,7 +66,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     : await openAgentSide(plan, { surface: installed, product: side, lend, ports: roomPorts, programFiles })
   if (confinement) await checkRequirements(plan, confinement.enclosure)
   const tools = await inspectProduct(plan, side)
-  const servers = await Promise.all(serversOf(config, surface).map((server) => openGateway(server, plan, side)))
+  const servers = await allEnded(serversOf(config, surface).map((server) => openGateway(server, plan, side)))
 
   const { work, home, tmp } = folders
   const scratch = join(folders.scratch, 'state')

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { Budget } from '../agent/budget.ts'
 import { Cleanup } from '../base/cleanup.ts'
 import { QualityLoopError } from '../base/error.ts'
+import { allEnded } from '../base/promises.ts'
 import type { Config } from '../config/resolve.ts'
 import { restoreAll, takeNotices } from '../files/swap.ts'
 import type { RoomResult } from '../findings/schema.ts'
@@ -13,7 +14,7 @@ import { readSurface, type Surface } from '../room/surface.ts'
 import type { ScenarioFile } from '../scenario/load.ts'
 import type { Scenario } from '../scenario/schema.ts'
 import type { Progress } from './lifecycle.ts'
-import { bookExactly, bookRooms, bookRound } from './plan.ts'
+import { bookExactly, bookRooms, bookRound, type Booking } from './plan.ts'
 import { settleRoom } from './settle.ts'
 import { markRunning } from './status.ts'
 import { takeSurvey, type Survey } from './survey.ts'
@@ -96,23 +97,27 @@ export class Run {
 
   /** Stops one scenario's rooms, or all. Resolves once they have put everything back. */
   async cancel(reason: string, scenario?: string): Promise<void> {
-    const job = scenario === undefined ? undefined : this.#jobs.get(scenario)
-    const stop = scenario === undefined ? this.#stop : job?.stop
-    stop?.abort(new QualityLoopError('cancelled', reason))
-    await Promise.allSettled(
-      (job ? [job] : scenario === undefined ? [...this.#jobs.values()] : []).map(({ rooms }) => rooms),
-    )
+    const error = new QualityLoopError('cancelled', reason)
+    if (scenario === undefined) {
+      this.#stop.abort(error)
+      await Promise.allSettled(this.#allRooms())
+    } else {
+      const job = this.#jobs.get(scenario)
+      job?.stop.abort(error)
+      await job?.rooms.catch(() => {})
+    }
   }
 
   /** Waits for every room, then takes down what they shared. */
   async close(): Promise<RoomResult[]> {
-    const settled = await Promise.allSettled([...this.#jobs.values()].map(({ rooms }) => rooms))
-    await this.survey.catch(() => undefined)
+    const rooms = this.#allRooms()
+    await Promise.allSettled([...rooms, this.survey])
     this.notes.push(...(await this.#cleanup.run()), ...(await takeNotices()))
-    return settled.flatMap((job) => {
-      if (job.status === 'rejected') throw job.reason
-      return job.value
-    })
+    return (await Promise.all(rooms)).flat()
+  }
+
+  #allRooms(): Promise<RoomResult[]>[] {
+    return [...this.#jobs.values()].map(({ rooms }) => rooms)
   }
 
   async #readProduct(): Promise<Surface> {
@@ -128,10 +133,8 @@ export class Run {
     const exactly = options.rooms?.[scenario.name]
     const reuse = !exactly && (options.reuse ?? config.reuse)
     const bookings = exactly ? bookExactly(config, scenario, exactly) : bookRooms(config, scenario)
-    const settle = (all: typeof bookings, optional = false): Promise<RoomResult[]> =>
-      Promise.all(all.map((booking) => settleRoom(this, booking, { signal, reuse, optional }))).then((rooms) =>
-        rooms.flat(),
-      )
+    const settle = async (all: Booking[], optional = false): Promise<RoomResult[]> =>
+      (await allEnded(all.map((booking) => settleRoom(this, booking, { signal, reuse, optional })))).flat()
     const rooms = await settle(bookings)
     if (exactly || config.repeat !== 'auto') return rooms
     for (let attempt = 3; isUnclear(rooms); attempt++) {

@@ -3,6 +3,7 @@ import type { AgentHost } from '../agent/seam.ts'
 import { createAuditor, type Auditor } from '../audit/audit.ts'
 import type { Cleanup } from '../base/cleanup.ts'
 import { createMask, credentialsIn, type Mask } from '../base/mask.ts'
+import { allEnded } from '../base/promises.ts'
 import type { Config } from '../config/resolve.ts'
 import { secretsOf } from '../room/secrets.ts'
 import { openSite, type Site } from '../room/site.ts'
@@ -30,7 +31,7 @@ export async function openVenue(config: Config, surface: Surface, runDir: string
   const surfaceDir = join(runDir, '_surface')
   const mask = maskFor(config)
   const files = surface.files.map((file) => withoutSecrets(file, mask))
-  const [choice, host] = await Promise.all([
+  const [choice, host] = await allEnded([
     chooseSandbox(config.sandbox),
     agentHost(config, cleanup),
     saveSurface({ ...surface, files }, surfaceDir),

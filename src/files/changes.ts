@@ -1,6 +1,7 @@
 import { mkdir, realpath, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { maskData, type Mask } from '../base/mask.ts'
+import { isInside } from '../base/paths.ts'
 import { count } from '../base/text.ts'
 import type { FileChange } from '../record/schema.ts'
 import { describeChange } from './describe.ts'
@@ -31,7 +32,7 @@ export async function watchRoots(roots: Root[], scratch: string): Promise<Watch>
   const collect = async (recordDir: string, mask: Mask): Promise<FileChange[]> => {
     const changes = await saveChanges(roots, snapshot, recordDir, mask)
     const current = new Set(changes.flatMap((change) => (change.saved ? [join(recordDir, change.saved)] : [])))
-    for (const path of saved) if (path.startsWith(recordDir) && !current.has(path)) await rm(path, { force: true })
+    for (const path of saved) if (isInside(path, recordDir) && !current.has(path)) await rm(path, { force: true })
     for (const path of current) saved.add(path)
     return changes
   }

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { isInside } from '../../base/paths.ts'
 import type { Env } from '../../base/process.ts'
 import { noProxyForLoopback } from '../no-proxy.ts'
 import type { AgentTask, Workplace } from '../seam.ts'
@@ -108,7 +109,7 @@ function settings(place: Workplace, signIn: SignIn): Record<string, unknown> {
     ...Object.keys(place.mcp).map((server) => `mcp__${toolSafe(server)}`),
   ]
   // A skill's `allowed-tools` can add to the allow list, but a denial wins.
-  const holdsWritable = (folder: string): boolean => place.writable.some((path) => path.startsWith(folder))
+  const holdsWritable = (folder: string): boolean => place.writable.some((path) => isInside(path, folder))
   const deny = place.readable.filter((folder) => !holdsWritable(folder)).map(edit)
   return {
     ...signIn.settings,

@@ -7,7 +7,7 @@ import type { Config } from '../config/resolve.ts'
 import type { Scenario } from '../scenario/schema.ts'
 import { configFor } from '../scenario/settings.ts'
 
-const NEVER_PRODUCT = ['/.*', 'vitest.config.*', 'vite.config.*', 'evals/', 'coverage/', 'quality-loop.*']
+const NEVER_PRODUCT = ['/.*', 'vitest.config.*', 'vite.config.*', 'evals/', '/coverage/', 'quality-loop.*']
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|sh)$/
 const CODE = /\.(?:[cm]?[jt]sx?|py|rb|sh|go|rs|java|kt|swift|cs|php|[ch](?:pp)?)$/
 
@@ -44,7 +44,7 @@ export function productSources(config: Config, others: string[]): Sources {
   if (words.length === 0 && !product.build) return { files: replays, covers: (path) => replays.includes(path) }
 
   const apart = new Set([config.scenarios, config.output, ...others, ...servers.flatMap(({ record }) => record ?? [])])
-  const ignored = ignore()
+  const ignored = ignore({ ignorecase: false })
     .add(NEVER_PRODUCT)
     .add(textOf(join(root, '.gitignore')))
   const isApart = (path: string): boolean => apart.has(path) || (path !== dirname(path) && isApart(dirname(path)))

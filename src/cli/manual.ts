@@ -11,7 +11,7 @@ const say = (text: string): void => console.log(printable(text))
 export async function manual(config: Config, name: string): Promise<void> {
   const files = await loadScenarios(config)
   const exact = files.filter((file) => file.name === name)
-  const matching = exact.length > 0 ? exact : select(files, [name])
+  const matching = exact.length > 0 ? exact : select(config, files, [name])
   const [file] = matching
   if (!file || matching.length > 1) {
     const names = matching.map((each) => each.name).join(', ')

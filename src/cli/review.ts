@@ -21,7 +21,7 @@ export async function review(
   flags: { run?: string; json?: boolean },
 ): Promise<void> {
   const files = await loadScenarios(config)
-  const selected = select(files, filters)
+  const selected = select(config, files, filters)
   const history = await readHistory(config)
   const all = flags.run
     ? await roomsOfRun(config, flags.run)

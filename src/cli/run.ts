@@ -1,4 +1,6 @@
+import { resolve } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
+import { portablePath } from '../base/paths.ts'
 import { suggestion } from '../base/suggest.ts'
 import type { Config } from '../config/resolve.ts'
 import { Run } from '../run/run.ts'
@@ -16,7 +18,7 @@ export interface RunFlags {
 export async function run(config: Config, filters: string[], { tag, confirm, reuse, json }: RunFlags): Promise<void> {
   const files = await loadScenarios(config)
   const rooms = confirm ? await roomsToConfirm(config, files) : undefined
-  const selected = select(files, filters, tag).filter(({ name }) => !rooms || name in rooms)
+  const selected = select(config, files, filters, tag).filter(({ name }) => !rooms || name in rooms)
   if (selected.length === 0) {
     const where = filters.length > 0 || tag ? ' in those scenarios' : ''
     throw new QualityLoopError(
@@ -32,10 +34,13 @@ export async function run(config: Config, filters: string[], { tag, confirm, reu
 }
 
 /** The files whose path holds one of the filters, as in Vitest. A bad file has no tags, and is never left out for that. */
-export function select(files: ScenarioFile[], filters: string[], tags: string[] = []): ScenarioFile[] {
-  const named = files.filter(
-    ({ path }) => filters.length === 0 || filters.some((word) => path.includes(word.replace(/^\.\//, ''))),
-  )
+export function select(
+  { root }: Config,
+  files: ScenarioFile[],
+  filters: string[],
+  tags: string[] = [],
+): ScenarioFile[] {
+  const named = files.filter(({ path }) => filters.length === 0 || filters.some((word) => isNamedBy(word, path, root)))
   const tagged = named.filter(
     (file) => tags.length === 0 || 'error' in file || file.scenario.tags.some((tag) => tags.includes(tag)),
   )
@@ -48,6 +53,12 @@ export function select(files: ScenarioFile[], filters: string[], tags: string[] 
     ? `matches "${typed.join('", "')}". ${suggestion(typed[0], [...new Set(known)])}`
     : 'is written yet.'
   throw new QualityLoopError('nothing-selected', `No scenario ${hint}`)
+}
+
+/** The folders above the project do not count, or its own name would select every scenario. */
+function isNamedBy(filter: string, path: string, root: string): boolean {
+  const isPathTo = filter.includes('/') && path.startsWith(resolve(filter))
+  return isPathTo || portablePath(path, root).toLowerCase().includes(filter.replace(/^\.\//, '').toLowerCase())
 }
 
 async function roomsToConfirm(config: Config, files: ScenarioFile[]): Promise<Record<string, string[]>> {

@@ -1,4 +1,4 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises'
+import { mkdtemp, realpath } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
@@ -6,6 +6,7 @@ import { QualityLoopError } from '../base/error.ts'
 import { guard } from '../base/guard.ts'
 import { createMask, credentialsIn } from '../base/mask.ts'
 import { sandboxSettings } from '../config/resolve.ts'
+import { removeTree } from '../files/remove.ts'
 import { secretsOf } from '../room/secrets.ts'
 import { chooseSandbox } from '../sandbox/choose.ts'
 import { agentHost } from '../scripted/host.ts'
@@ -18,7 +19,7 @@ import { Workshop } from './workshop.ts'
 export async function temporaryFolder(cleanup: Cleanup): Promise<string> {
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'w')))
   cleanup.add('release the working folder', guard({ folder: dir }))
-  cleanup.add('remove the working folder', () => rm(dir, { recursive: true, force: true, maxRetries: 5 }))
+  cleanup.add('remove the working folder', () => removeTree(dir))
   return dir
 }
 

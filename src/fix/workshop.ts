@@ -1,7 +1,8 @@
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises'
+import { mkdir, mkdtemp, rename } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { Workplace } from '../agent/seam.ts'
 import { runCommand, type Ran } from '../base/process.ts'
+import { removeTree } from '../files/remove.ts'
 import { merge, toolchainAt, type Runtime } from '../room/runtime.ts'
 import { fillValues } from '../room/command.ts'
 import type { Mount, Sandbox } from '../sandbox/seam.ts'
@@ -142,14 +143,14 @@ export class Workshop {
       return await work({ cwd: this.cwd, home, tmp, scratch, confinement: { sandbox, spec, enclosure }, run })
     } finally {
       await enclosure.close()
-      await rm(own, { recursive: true, force: true, maxRetries: 5 })
+      await removeTree(own)
     }
   }
 
   async #runSetup(commit: string, setup: string): Promise<Ran> {
     const root = join(this.dir, 'installed')
     const store = (this.#ownStore = join(this.dir, 'store'))
-    await rm(root, { recursive: true, force: true })
+    await removeTree(root)
     await mkdir(store, { recursive: true })
     this.#dependencies = { root, paths: [] }
     await this.checkOut(commit)

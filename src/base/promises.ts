@@ -5,3 +5,13 @@ export async function allEnded<T extends readonly unknown[] | []>(
   await Promise.allSettled(work)
   return Promise.all(work)
 }
+
+/** Settles as `work` does, or rejects on abort and leaves it running for others. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason)
+    if (signal.aborted) abort()
+    signal.addEventListener('abort', abort)
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
+}

@@ -1,3 +1,4 @@
+import { agentName } from '../agent/registry.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { suggestion } from '../base/suggest.ts'
 import { count, dollars } from '../base/text.ts'
@@ -62,6 +63,6 @@ async function settingsFrom(flags: Flags, loadConfig: () => Promise<Config>): Pr
 
 function nameOf({ operator, scripted }: Settings): string {
   if (!operator) return 'Code alone'
-  const agent = typeof operator.agent === 'string' ? operator.agent : operator.agent.name
+  const agent = agentName(operator.agent)
   return `The operator ${agent} (${scripted ? 'scripted model' : (operator.model ?? 'its own model')})`
 }

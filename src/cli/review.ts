@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { glob } from 'tinyglobby'
 import { QualityLoopError } from '../base/error.ts'
+import { allEnded } from '../base/promises.ts'
 import type { Config } from '../config/resolve.ts'
 import { readHistory } from '../findings/history.ts'
 import type { RoomResult } from '../findings/schema.ts'
@@ -44,7 +45,7 @@ export async function review(
       }
       const own = saved.filter((room) => room.scenario === scenario.name)
       void run.start(scenario, async (_, signal) =>
-        (await Promise.all(own.map((room) => judgeAgain(room, signal)))).flat(),
+        (await allEnded(own.map((room) => judgeAgain(room, signal)))).flat(),
       )
     }
     return run

@@ -28,13 +28,3 @@ export async function demand(command: Command, { setting, through = [], advice, 
   const lines = [`${setting} failed: \`${command.join(' ')}\` ${ran.how}.`, clip(ran.output.trim(), 2000), advice]
   throw new QualityLoopError('command-failed', lines.filter(Boolean).join('\n'))
 }
-
-/** Settles as `work` does, or rejects on abort and leaves it running for others. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason)
-    if (signal.aborted) abort()
-    signal.addEventListener('abort', abort)
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
-  })
-}

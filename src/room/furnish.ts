@@ -4,11 +4,12 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
 import type { Env } from '../base/process.ts'
+import { unlessAborted } from '../base/promises.ts'
 import type { Config } from '../config/resolve.ts'
 import { copyTree } from '../files/copy.ts'
 import { placeFiles } from '../files/place.ts'
 import { fillText } from '../scenario/fill.ts'
-import { demand, unlessAborted, type Fill } from './command.ts'
+import { demand, type Fill } from './command.ts'
 import type { Folders, Site } from './site.ts'
 
 /** What each stage of building a room works from. `config` is the scenario's. */

@@ -1,8 +1,9 @@
 // What must hold before any model is called. Each check runs once for all the rooms that it speaks for.
 import { QualityLoopError } from '../base/error.ts'
+import { unlessAborted } from '../base/promises.ts'
 import type { Given } from '../record/schema.ts'
 import type { Enclosure } from '../sandbox/seam.ts'
-import { demand, unlessAborted } from './command.ts'
+import { demand } from './command.ts'
 import type { RoomPlan } from './furnish.ts'
 import { inspectServer } from './gateway.ts'
 import type { ProductSide } from './product-side.ts'

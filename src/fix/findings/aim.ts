@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { isInside } from '../../base/paths.ts'
 import { Anchor, type Config } from '../../config/resolve.ts'
 import { fixturePaths, keyPaths } from '../../room/private.ts'
+import { throughCli } from '../../room/product-side.ts'
 import type { ScenarioFile } from '../../scenario/load.ts'
 import type { Project } from '../project.ts'
 import type { Workshop } from '../workshop.ts'
@@ -24,12 +25,7 @@ export function aimAt(
   const moved = JSON.parse(JSON.stringify(product), (key, value: unknown) =>
     typeof value === 'string' && !['record', 'replay'].includes(key) ? move(value) : value,
   ) as Config['product']
-  const atHome = ([name = '', ...args]: string[]): string[] => [
-    ...IN_FOLDER,
-    root,
-    ...(product.cli[name] ?? [name]),
-    ...args,
-  ]
+  const atHome = (command: string[]): string[] => [...IN_FOLDER, root, ...throughCli(command, config)]
   const mapped = <T>(values: Record<string, T>, change: (value: T) => T): Record<string, T> =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, change(value)]))
   const at = new Anchor(root)

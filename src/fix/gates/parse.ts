@@ -37,7 +37,7 @@ export function parseJest(report: string): Test[] {
   })
 }
 
-/** What `node-reporter.entry.ts` writes. */
+/** What `assets/fix/node-reporter.mjs` writes. */
 export function parseNode(report: string): Test[] {
   return z.array(testSchema).parse(JSON.parse(report))
 }

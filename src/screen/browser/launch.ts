@@ -7,6 +7,7 @@ import type { Browser } from 'playwright-core'
 import { QualityLoopError, messageOf } from '../../base/error.ts'
 import { guard } from '../../base/guard.ts'
 import { killGroup } from '../../base/kill.ts'
+import { tailOf } from '../../base/tail.ts'
 import { desktopEnv } from '../desktop.ts'
 import { DevTools } from './devtools.ts'
 import { findBrowser } from './find.ts'
@@ -88,8 +89,7 @@ export async function launchBrowser({
   const ended = new Promise((resolve) => child.once('exit', resolve).once('error', resolve))
   // At once, while the group's number is still this browser's.
   if (pid && process.platform !== 'win32') child.once('exit', () => killGroup(pid, 'SIGKILL'))
-  let said = ''
-  child.stderr?.on('data', (chunk) => (said = (said + chunk).slice(-2000)))
+  const said = tailOf([child.stderr!])
 
   async function close(): Promise<void> {
     child.kill('SIGKILL')
@@ -107,6 +107,6 @@ export async function launchBrowser({
     return { playwright, devtools, close }
   } catch (error) {
     await close()
-    throw new QualityLoopError('browser-failed', `${program} did not start: ${messageOf(error)}\n${said}`.trim())
+    throw new QualityLoopError('browser-failed', `${program} did not start: ${messageOf(error)}\n${said()}`.trim())
   }
 }

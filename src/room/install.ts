@@ -5,6 +5,7 @@ import { writeTree } from '../base/disk.ts'
 import { isInside, portablePath } from '../base/paths.ts'
 import type { Given } from '../record/schema.ts'
 import type { RoomPlan } from './furnish.ts'
+import { withImports } from './imports.ts'
 import type { Runtime } from './runtime.ts'
 import type { Surface } from './surface.ts'
 
@@ -29,9 +30,11 @@ export async function installSurface({ site, config, folders }: RoomPlan, runsCo
 
 /** The product's instructions, then those that the starting project holds. */
 export function instructionsFor({ instructions }: Installed, work: string): string | undefined {
-  const own = INSTRUCTION_FILES.map((name) => join(work, name))
+  const read = (from: string): { from: string; content: Buffer }[] => [{ from, content: readFileSync(from) }]
+  const named = INSTRUCTION_FILES.map((name) => join(work, name))
     .filter((path) => existsSync(path) && statSync(path).isFile())
-    .map((path) => readFileSync(path, 'utf8'))
+    .flatMap(read)
+  const own = withImports(named, work, read).map(({ content }) => content.toString())
   return [...new Set([...instructions, ...own].map((text) => text.trim()))].join('\n\n') || undefined
 }
 

@@ -8,6 +8,7 @@ import { loadScenarios, type ScenarioFile } from '../scenario/load.ts'
 import { readFrontMatter } from './front-matter.ts'
 import { createGather, sourceOf, type SurfaceFile } from './gather.ts'
 import { confineFrontMatter } from './hooks.ts'
+import { withImports } from './imports.ts'
 import { MANIFEST, readPlugin, type Plugin } from './plugin.ts'
 import { allFixturePaths } from './private.ts'
 
@@ -51,7 +52,8 @@ export async function readSurface(config: Config, scenarios?: ScenarioFile[]): P
   const pluginFiles = product.plugin ? gather(product.plugin, 'product.plugin') : []
   const plugin = product.plugin ? await readPlugin(product.plugin, pluginFiles) : undefined
   const docs = product.docs.map((path) => ({ source: sourceOf(path, root), files: gather(path, 'product.docs') }))
-  const instructions = product.instructions.flatMap((path) => gather(path, 'product.instructions'))
+  const named = product.instructions.flatMap((path) => gather(path, 'product.instructions'))
+  const instructions = withImports(named, root, (path) => gather(path, 'product.instructions', true))
   const surface: Surface = {
     files: [...pluginFiles, ...docs.flatMap((doc) => doc.files), ...instructions],
     skills: [],

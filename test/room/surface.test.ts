@@ -6,6 +6,7 @@ import { globSync } from 'tinyglobby'
 import { expect, test } from 'vitest'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { confineHooks } from '../../src/room/hooks.ts'
+import { instructionsFor, NOTHING_INSTALLED } from '../../src/room/install.ts'
 import { secretsOf } from '../../src/room/secrets.ts'
 import { serversOf } from '../../src/room/servers.ts'
 import { readSurface, saveSurface, wantsShell } from '../../src/room/surface.ts'
@@ -61,6 +62,25 @@ test('a whole project goes without what git ignores and its evidence scripts, bu
   expect(files.map(({ source }) => source).join(' ')).toBe(
     '.gitignore SKILL.md dist/a.js lib/a.js lint.js package.json',
   )
+})
+
+test('a CLAUDE.md brings what it imports, and nothing private or outside', async () => {
+  const outer = folder({
+    'out.md': 'KEY',
+    'p/CLAUDE.md': 'See @docs/a.md. Ask @dana, not `a @code.md` @.env @../out.md @link.md',
+    'p/docs/a.md': 'A @b.md @../CLAUDE.md',
+    'p/docs/b.md': 'Use tabs.',
+    'p/code.md': 'KEY',
+    'p/.env': 'KEY',
+  })
+  const root = join(outer, 'p')
+  symlinkSync('../out.md', join(root, 'link.md'))
+  const sources = async (more = {}) =>
+    (await read(root, { instructions: ['CLAUDE.md'], ...more })).files.map(({ source }) => source)
+  expect(await sources()).toEqual(['CLAUDE.md', 'docs/a.md', 'docs/b.md'])
+  expect(await sources({ exclude: ['docs/b.md'] })).toEqual(['CLAUDE.md', 'docs/a.md'])
+  expect(instructionsFor(NOTHING_INSTALLED, root)).toMatch(/Use tabs\.$/)
+  expect(instructionsFor(NOTHING_INSTALLED, root)).not.toContain('KEY')
 })
 
 test('a fixture inside a skill is its asset, unless it is withheld for an evidence command', async () => {

@@ -6,11 +6,13 @@ import { messageOf } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
 import { suggestion } from '../base/suggest.ts'
 import { count, oneLine } from '../base/text.ts'
+import type { Config } from '../config/resolve.ts'
 import { swapTargets } from '../files/swap-targets.ts'
 import { readSeen } from '../files/tree.ts'
 import { programOf, readShell } from '../record/commands.ts'
 import type { CheckResult, Evidence, RoomRecord, Step } from '../record/schema.ts'
 import type { SavedRoom } from '../record/store.ts'
+import { unlentModule } from '../room/withheld.ts'
 import type { Check } from '../scenario/schema.ts'
 import { describeEvent } from '../screen/page/events.ts'
 import type { Stage } from '../screen/stage.ts'
@@ -19,6 +21,7 @@ import { openedAt } from './usage.ts'
 interface Context {
   stage: Stage
   folders: { work: string; home: string }
+  config?: Pick<Config, 'root' | 'evidence'>
   /** The room's `swap`, while its stand-ins are in place. */
   swap?: Record<string, string>
 }
@@ -42,7 +45,7 @@ export async function runChecks({ record }: SavedRoom, context: Context): Promis
 function decide(check: Check, record: RoomRecord, context: Context): Promise<Found> {
   const { stage } = context
   if ('file' in check) return checkFile(check, context)
-  if ('evidence' in check) return checkEvidence(check, stage)
+  if ('evidence' in check) return checkEvidence(check, context)
   if ('screen' in check) return checkPage(check, stage)
   return 'called' in check ? checkCall(check.called, true, record) : checkCall(check.notCalled, false, record)
 }
@@ -101,13 +104,17 @@ function formOf(stats: { isFile(): boolean; isDirectory(): boolean }): string {
   return stats.isFile() ? 'a file' : stats.isDirectory() ? 'a folder' : 'a FIFO, socket or device'
 }
 
-async function checkEvidence(check: Of<'evidence'>, stage: Stage): Promise<Found> {
+async function checkEvidence(check: Of<'evidence'>, { stage, config }: Context): Promise<Found> {
   const { source, text, ran } = await stage.evidence(check.evidence, check.args)
   const hit = match(ran.output, check)
   const evidence = [{ source, quote: hit || text.slice(text.lastIndexOf('\n') + 1) }]
   const found = `It ${ran.how}${hit === undefined ? ', and its output has no such text' : ''}.`
   if (ran.code === undefined) return { result: 'unclear', found: `It ${ran.how}.`, evidence }
-  return verdict(hit !== undefined && ran.code === (wantedExit(check) ?? ran.code), found, evidence)
+  const isMet = hit !== undefined && ran.code === (wantedExit(check) ?? ran.code)
+  const module = !isMet && config?.evidence[check.evidence]?.inRoom && unlentModule(ran.output, config.root)
+  if (!module) return verdict(isMet, found, evidence)
+  const advice = `The sandbox lacks the module "${module}", which the project has. List its folder in room.paths.`
+  return { result: 'unclear', found: advice, evidence }
 }
 
 /** A check that asks for nothing else asks for success. */

@@ -1,6 +1,7 @@
 // What our own settings kept from the room, so that it is never blamed on the product.
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { globSync } from 'tinyglobby'
 import which from 'which'
 import { credentialsIn } from '../base/mask.ts'
 import { NOT_ALLOWED } from '../mcp/rules.ts'
@@ -74,6 +75,19 @@ function missingIn(step: Step, scene: Scene): Withheld[] {
     ...items('variable', unlentVariables(step, scene), 'room.env'),
     ...items('host', host ? [host] : [], 'room.network'),
   ]
+}
+
+/** A module that a sandboxed command could not find, though the project has it installed. */
+export function unlentModule(output: string, root: string): string | undefined {
+  const isInstalled = (name: string): boolean =>
+    existsSync(join(root, 'node_modules', name)) ||
+    globSync(`*/lib/python*/site-packages/${name}{,.py}`, {
+      cwd: root,
+      dot: true,
+      onlyFiles: false,
+      expandDirectories: false,
+    }).length > 0
+  return namesIn(output, [NO_PYTHON_MODULE, NO_NODE_MODULE]).find(isInstalled)
 }
 
 /** Of what this machine lacks too, only a browser. Never a module that the product or its skill should have brought. */

@@ -73,7 +73,8 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
   // An evidence command may read the record.
   if (scenario.checks.some((check) => 'evidence' in check))
     await saveRecord({ dir, record: maskData(record, venue.mask) })
-  if (isWhole(ending)) record.checks = await runChecks({ dir, record }, { stage, folders, swap: booking.config.swap })
+  const { config } = booking
+  if (isWhole(ending)) record.checks = await runChecks({ dir, record }, { stage, folders, config, swap: config.swap })
   record.withheld.push(...unpreparedIn(record))
   record.observations = stage.observations()
   // Masked last, since the audit has to see paths as they were.

@@ -51,6 +51,23 @@ test('files, without following a link or opening a FIFO', async () => {
   })
 })
 
+test('a module that the project has and the sandbox lacks decides nothing', async () => {
+  const root = folder({ '.venv/lib/python3.11/site-packages/pytest/a.py': '', 'node_modules/chai/a.js': '' })
+  const evidence = async (_: string, [output]: string[]) => ({
+    source: 'evidence:1',
+    text: output,
+    ran: { output, code: 1, how: 'failed' },
+  })
+  await expectResults(
+    [
+      [{ evidence: 'tests', args: ['python3: No module named pytest'] }, 'unclear', 'room.paths'],
+      [{ evidence: 'tests', args: ["Cannot find package 'chai'"] }, 'unclear', 'lacks the module "chai"'],
+      [{ evidence: 'tests', args: ["No module named 'solution'"] }, 'unmet'],
+    ],
+    { stage: { evidence }, config: { root, evidence: { tests: { inRoom: true } } } },
+  )
+})
+
 test('calls', async () => {
   const tool = (name: string) => ({ server: 'notes', name, description: '', inputSchema: {} })
   const skill = (name: string) => ({ name, description: '', source: name, path: `/skills/${name}` })

@@ -1,6 +1,6 @@
 // history.json: all that is remembered between runs. No earlier run's folder is read, so their number costs nothing.
 import { z } from 'zod'
-import { runPointSchema, scenarioErrorSchema, tallySchema } from './published.ts'
+import { runPointSchema, scenarioErrorSchema, scoreSchema, tallySchema } from './published.ts'
 import { roomResultSchema, sightingSchema } from './schema.ts'
 
 /** Who can tell that a finding is absent. `baseline`: a comparison with rooms that lacked the product. */
@@ -41,6 +41,8 @@ const pageSchema = z.object({
   rooms: z.array(roomResultSchema),
   /** What one fresh, measured room last cost. */
   roomCost: z.number().optional(),
+  /** What the last run with a baseline found, for as long as the inputs stay the same. */
+  lifts: z.array(scoreSchema.pick({ agent: true, model: true, lift: true })).optional(),
   looks: z.array(lookSchema),
   findings: z.array(trackedSchema),
 })

@@ -35,7 +35,7 @@ const roomSchema = roomResultSchema.omit({ version: true, sightings: true }).ext
 })
 export type ListedRoom = z.infer<typeof roomSchema>
 
-const scoreSchema = z.object({
+export const scoreSchema = z.object({
   agent: z.string(),
   model: z.string().nullable(),
   met: rateSchema.describe(

@@ -2,7 +2,7 @@
 import { rank } from '../base/severity.ts'
 import type { Judge, Look, Page, Tracked } from './book.ts'
 import { identify } from './match.ts'
-import { isCounted, metAll, scoreOf, totalCost } from './numbers.ts'
+import { isCounted, metAll, numbersOf, scoreOf, totalCost } from './numbers.ts'
 import type { RoomResult, Sighting } from './schema.ts'
 import { isOpen } from './select.ts'
 import { cleanRoomsNeeded, groupBy, seatOf } from './statistics.ts'
@@ -29,6 +29,7 @@ export function turnPage(before: Page | undefined, results: [RoomResult, ...Room
   return {
     ...page,
     findings: findings.filter((finding) => !forgotten.has(finding)),
+    lifts: liftsAfter(before, results),
     roomCost: fresh.length > 0 ? totalCost(fresh) / fresh.length : before?.roomCost,
   }
 }
@@ -43,6 +44,14 @@ export function cleanRooms(finding: Tracked, looks: readonly Look[], inputs: str
   const able = own.length > 0 ? own : all
   const lastSeen = able.findLast(({ saw }) => saw.includes(finding.id))?.revision ?? 0
   return able.filter(({ revision }) => revision > lastSeen).length
+}
+
+/** Rooms that confirm a fix have no baseline, and take nothing from an earlier comparison. */
+function liftsAfter(before: Page | undefined, rooms: [RoomResult, ...RoomResult[]]): Page['lifts'] {
+  if (rooms.some(({ arm }) => arm === 'baseline')) {
+    return numbersOf(rooms).scenarios.map(({ agent, model, lift }) => ({ agent, model, lift }))
+  }
+  return before?.rooms[0]?.inputs === rooms[0].inputs ? before.lifts : undefined
 }
 
 function nameSightings(rooms: RoomResult[], tracked: readonly Sighting[]): RoomResult[] {

@@ -5,7 +5,7 @@ import type { Dismissals } from './dismissals.ts'
 import { History } from './history.ts'
 import { withGroups } from './match.ts'
 import { coverageOf, numbersOf, totalCost } from './numbers.ts'
-import type { Finding, Findings, ListedRoom } from './published.ts'
+import type { Finding, Findings, ListedRoom, Score } from './published.ts'
 import { isAgainstProduct, isOpen } from './select.ts'
 import { rate } from './statistics.ts'
 import { cleanRooms } from './track.ts'
@@ -50,7 +50,17 @@ export function viewsOf(stored: Concluded, dismissals: Dismissals): Views {
     trend: lastBook(stored).trend,
   })
   const judged = findings.filter(({ run }) => run === last.id)
-  return { run: view(ran, judged), latest: view(pages, findings) }
+  return { run: view(ran, judged), latest: withEarlierLifts(view(pages, findings), pages) }
+}
+
+function withEarlierLifts(view: Findings, pages: Page[]): Findings {
+  const lifts = new Map(pages.map((page) => [page.scenario, page.lifts]))
+  for (const score of view.numbers.scenarios) {
+    const isSame = ({ agent, model }: Pick<Score, 'agent' | 'model'>): boolean =>
+      agent === score.agent && model === score.model
+    score.lift ??= lifts.get(score.scenario)?.find(isSame)?.lift
+  }
+  return view
 }
 
 function listFinding(tracked: Tracked, page: Page, stale: boolean, dismissals: Dismissals): Finding {

@@ -88,7 +88,7 @@ function reaches({ rooms }: Findings): Block {
 
 function scenarios(view: Findings, links?: Links): Block {
   const { numbers, rooms } = view
-  const compared = rooms.some(({ arm }) => arm === 'baseline')
+  const compared = rooms.some(({ arm }) => arm === 'baseline') || numbers.scenarios.some(({ lift }) => lift)
   return table(
     [
       'Scenario',

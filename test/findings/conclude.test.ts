@@ -217,6 +217,14 @@ describe('numbers', () => {
     expect(lift).toMatchObject({ value: 1, low: expect.closeTo(0.14, 2), high: 1 })
   })
 
+  test('a lift outlasts runs with no baseline, until the inputs change', async () => {
+    const { run } = project(folder())
+    await run([...rooms(5), ...rooms(5, { ...baseline, ...failed })])
+    await run(rooms(2))
+    expect((await run(rooms(2))).latest.numbers.scenarios[0].lift).toMatchObject({ value: 1 })
+    expect((await run(rooms(2, { inputs: 'b' }))).latest.numbers.scenarios[0].lift).toBeUndefined()
+  })
+
   test('a skill that makes things worse is a finding, which failing rooms alone do not settle', async () => {
     const { run } = project(folder())
     expect(statuses(await run([room(), room(failed), ...rooms(2, baseline)]))).toEqual([])

@@ -16,7 +16,8 @@ export function ScenariosPage(): VNode {
   const order = (ref: string): number => REF_ORDER.indexOf(ref.replace(/-\d+$/, '')) * 1e6 + Number(/\d+$/.exec(ref))
   const refs = [...new Set(scenarios.flatMap(({ criteria }) => criteria.map(({ ref }) => ref)))]
   refs.sort((a, b) => order(a) - order(b))
-  const compared = report.rooms.some(({ arm }) => arm === 'baseline')
+  const compared =
+    report.rooms.some(({ arm }) => arm === 'baseline') || report.numbers.scenarios.some(({ lift }) => lift)
   return (
     <>
       <Section title="Criteria">

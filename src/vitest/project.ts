@@ -30,6 +30,8 @@ export function qualityLoop(options: Options): TestProjectInlineConfiguration {
     },
   }
   return {
+    // Vitest 5 would otherwise give it the unit tests' `include` and set-up files. Vitest 4's type lacks `false`.
+    extends: false as never,
     plugins: [plugin],
     test: {
       name: PROJECT,

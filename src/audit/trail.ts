@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path'
 import picomatch from 'picomatch'
 import { globSync } from 'tinyglobby'
-import { isInside, realPath } from '../base/paths.ts'
+import { expandHome, isInside, realPath } from '../base/paths.ts'
 import { quietly, textOf } from '../base/walk.ts'
 import { programOf, readShell, type Invocation } from '../record/commands.ts'
 import type { Given, Step } from '../record/schema.ts'
@@ -172,6 +172,6 @@ function matchesIn({ path: zone, fleeting }: Zone, base: string, pattern: string
 }
 
 function plainPath(typed: string, home: string): string {
-  if (!typed.startsWith('file://')) return typed.replace(/^~(?=\/|$)/, () => home)
+  if (!typed.startsWith('file://')) return expandHome(typed, home)
   return quietly(() => decodeURIComponent(new URL(typed).pathname)) ?? typed
 }

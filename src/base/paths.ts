@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { homedir } from 'node:os'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 
 /** Where quality-loop itself is installed. */
@@ -14,6 +15,11 @@ export function packageFile(path: string): string {
 export function isInside(path: string, folder: string): boolean {
   const rest = relative(folder, path)
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest)
+}
+
+/** The path with a leading `~` spelt out. */
+export function expandHome(path: string, home = homedir()): string {
+  return path.replace(/^~(?=$|\/)/, () => home)
 }
 
 /** The path with its symlinks resolved, or as it is if nothing is there. */

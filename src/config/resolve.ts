@@ -1,8 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
-import { isInside } from '../base/paths.ts'
+import { expandHome, isInside } from '../base/paths.ts'
 import { complaints, describeComplaint } from '../base/validate.ts'
 import type { SandboxSettings } from '../sandbox/seam.ts'
 import { optionsSchema, sandboxSettingsSchema, type McpServerSettings, type ParsedOptions } from './schema.ts'
@@ -99,7 +98,7 @@ export class Anchor {
     this.#root = root
   }
 
-  readonly path = (path: string): string => resolve(this.#root, path.replace(/^~(?=$|\/)/, homedir))
+  readonly path = (path: string): string => resolve(this.#root, expandHome(path))
 
   /** Only a word that looks like a path is looked up: `test` in `npm test` stays, even beside a folder of that name. */
   readonly command = (words: string[]): string[] =>

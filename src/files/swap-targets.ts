@@ -1,7 +1,7 @@
 import { homedir } from 'node:os'
 import { isAbsolute, join, resolve } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
-import { isInside } from '../base/paths.ts'
+import { expandHome, isInside } from '../base/paths.ts'
 
 export interface SwapTarget {
   key: string
@@ -23,7 +23,7 @@ export function overlap(a: string, b: string): boolean {
 export function swapTargets(swap: Record<string, string>): SwapTarget[] {
   const targets: SwapTarget[] = []
   for (const [key, fixture] of Object.entries(swap)) {
-    const spelt = key.replace(/^~(?=$|\/)/, homedir)
+    const spelt = expandHome(key)
     if (!isAbsolute(spelt)) {
       throw badSwap(key, 'must be absolute or start with "~/". Use files for something in the room.')
     }

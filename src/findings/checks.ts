@@ -1,9 +1,8 @@
 import { isUtf8 } from 'node:buffer'
 import { lstat, realpath } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { messageOf } from '../base/error.ts'
-import { isInside } from '../base/paths.ts'
+import { expandHome, isInside } from '../base/paths.ts'
 import { suggestion } from '../base/suggest.ts'
 import { count, oneLine } from '../base/text.ts'
 import type { Config } from '../config/resolve.ts'
@@ -91,7 +90,7 @@ async function checkFile(check: Of<'file'>, context: Context): Promise<Found> {
 
 /** The path, with every link resolved that the room cannot have made. */
 async function locate(file: string, { folders, swap = {} }: Context): Promise<string | undefined> {
-  const onHost = file.replace(/^~(?=\/)/, homedir)
+  const onHost = expandHome(file)
   const swapped = isAbsolute(onHost) && swapTargets(swap).find(({ path }) => isInside(onHost, path))
   if (swapped) return join(await realpath(dirname(swapped.path)), relative(dirname(swapped.path), onHost))
   const inHome = file.startsWith('~/')

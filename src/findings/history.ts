@@ -55,6 +55,12 @@ export class History {
     return costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) / costs.length : undefined
   }
 
+  /** What so many rooms of each scenario are likely to cost, if any room has been priced. */
+  costOf(rooms: (readonly [scenario: string, rooms: number])[]): number | undefined {
+    const cost = rooms.reduce((sum, [scenario, amount]) => sum + amount * (this.roomCost(scenario) ?? Number.NaN), 0)
+    return Number.isNaN(cost) ? undefined : cost
+  }
+
   /** The seat of each room that it takes to make every `not-seen` finding `gone`, by scenario. */
   toConfirm(inputs: Record<string, string>): Record<string, string[]> {
     const wanted = Object.entries(inputs).map(([scenario, hash]) => {

@@ -95,6 +95,5 @@ function byUrgency(a: Finding, b: Finding): number {
 
 function priceConfirming(history: History, inputs: Record<string, string>): Findings['toConfirm'] {
   const wanted = Object.entries(history.toConfirm(inputs)).map(([scenario, seats]) => [scenario, seats.length] as const)
-  const costUsd = wanted.reduce((sum, [scenario, rooms]) => sum + rooms * (history.roomCost(scenario) ?? NaN), 0)
-  return { rooms: wanted.reduce((sum, [, rooms]) => sum + rooms, 0), costUsd: isNaN(costUsd) ? undefined : costUsd }
+  return { rooms: wanted.reduce((sum, [, rooms]) => sum + rooms, 0), costUsd: history.costOf(wanted) }
 }

@@ -31,8 +31,8 @@ export function affectedLine(affected: ScenarioFile[], survey: Survey, config: C
 
 function estimate(rooms: [scenario: string, rooms: number][], { history }: Survey): string {
   const total = rooms.reduce((sum, [, amount]) => sum + amount, 0)
-  const cost = rooms.reduce((sum, [scenario, amount]) => sum + amount * (history.roomCost(scenario) ?? Number.NaN), 0)
-  return `${count(total, 'room')}, ${Number.isNaN(cost) ? 'at a cost not known yet' : `about ${dollars(cost)}`}`
+  const cost = history.costOf(rooms)
+  return `${count(total, 'room')}, ${cost === undefined ? 'at a cost not known yet' : `about ${dollars(cost)}`}`
 }
 
 function renewal({ isSpent, limitUsd }: Budget): string {

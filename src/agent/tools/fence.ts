@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, fstatSync, openSync, realpathSync } from 'node:fs'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { isInside } from '../../base/paths.ts'
+import { expandHome, isInside } from '../../base/paths.ts'
 import type { Mount } from '../../sandbox/seam.ts'
 import type { Workplace } from '../seam.ts'
 import { Refusal } from './tool.ts'
@@ -24,10 +24,7 @@ export class Fence {
   /** The real path of what the model typed, which need not exist. */
   resolve(typed: string, need: Need): string {
     const { cwd, home } = this.#place
-    const absolute = resolve(
-      cwd,
-      typed.replace(/^~(?=$|\/)/, () => home),
-    )
+    const absolute = resolve(cwd, expandHome(typed, home))
     const path = realOrPlanned(absolute)
     if (this.allows(path, need)) return path
     if (this.allows(path, 'read')) throw new Refusal(`${typed} is read-only.`)

@@ -51,11 +51,10 @@ export async function checkProject(config: Config & { file: string }): Promise<C
 
 async function forecastOf(config: Config, bookings: Booking[]): Promise<Checkup['forecast']> {
   const history = await readHistory(config)
-  const costUsd = bookings.reduce((sum, { scenario }) => sum + (history.roomCost(scenario.name) ?? Number.NaN), 0)
   return {
     rooms: bookings.length,
     mayAddRooms: config.repeat === 'auto',
-    costUsd: Number.isNaN(costUsd) ? undefined : costUsd,
+    costUsd: history.costOf(bookings.map(({ scenario }) => [scenario.name, 1])),
     budgetUsd: config.budget,
     scripted: config.scripted !== undefined,
   }

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/promises.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { dollars } from '../base/text.ts'
 
@@ -70,11 +71,12 @@ export class Budget {
   }
 
   /** Waits while open accounts hold what this one would need. Throws `OverBudget` when the money is not there. */
-  async open({ reviewed }: { reviewed: boolean }): Promise<Account> {
+  async open({ reviewed, signal }: { reviewed: boolean; signal?: AbortSignal }): Promise<Account> {
     const entry: Entry = { stop: new AbortController(), reviewed, spent: 0, calls: 0, lastCall: 0, dearestCall: 0 }
     while (!this.#admits(entry)) {
       if (this.#open.size === 0) throw this.#refusal()
-      await new Promise<void>((resolve) => this.#waiting.push(resolve))
+      const woken = new Promise<void>((resolve) => this.#waiting.push(resolve))
+      await (signal ? unlessAborted(woken, signal) : woken)
     }
     this.#open.add(entry)
     return {

@@ -3,6 +3,8 @@ export type Mask = (text: string) => string
 
 // Shorter values, such as "1" or "true", are settings; masking them would garble the record.
 const SHORTEST_SECRET = 6
+// Under these keys a plain word is one of our own, such as a severity. A setting may happen to equal it.
+const OUR_WORDS = /^(?:severity|kind|status|outcome|result|arm|by|change|form|what):[a-z -]{1,14}$/
 const CREDENTIAL_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|CUSTOM_HEADERS)$/i
 
 /** `secrets` maps a name to its value. Each value becomes `[masked:NAME]`, also where JSON or a URL has escaped it. */
@@ -34,5 +36,9 @@ export function maskData<T>(data: T, mask: Mask): T {
   if (typeof data !== 'object' || data === null) return data
   if (Array.isArray(data)) return data.map((item: unknown) => maskData(item, mask)) as T
   const entries = Object.entries(data).filter(([, value]) => value !== undefined)
-  return Object.fromEntries(entries.map(([key, value]) => [key, maskData(value, mask)])) as T
+  const isOurs = (key: string, value: unknown): boolean =>
+    typeof value === 'string' && value.length < 20 && OUR_WORDS.test(`${key}:${value}`)
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, isOurs(key, value) ? value : maskData(value, mask)]),
+  ) as T
 }

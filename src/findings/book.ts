@@ -16,6 +16,8 @@ const lookSchema = z.object({
   revision: z.int(),
   judges: z.array(judgeSchema),
   saw: z.array(z.string()),
+  /** Our settings withheld something and the task was not done, so it may never have got as far as a fault. */
+  hampered: z.boolean().optional(),
 })
 export type Look = z.infer<typeof lookSchema>
 

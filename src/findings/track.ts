@@ -74,8 +74,17 @@ function addLooks(earlier: readonly Look[], rooms: RoomResult[], revision: numbe
     if (room.reviewed) judges.push('operator')
     if (compared || metAll(room)) judges.push('baseline')
     const saw = room.sightings.map(({ id }) => id)
+    const hampered = (saw.some((id) => id.startsWith('withheld-')) && !metAll(room)) || undefined
     const first = looks.get(room.id)?.revision ?? revision
-    looks.set(room.id, { room: room.id, seat: seatOf(room), inputs: room.inputs, revision: first, judges, saw })
+    looks.set(room.id, {
+      room: room.id,
+      seat: seatOf(room),
+      inputs: room.inputs,
+      revision: first,
+      judges,
+      saw,
+      hampered,
+    })
   }
   return [...looks.values()].slice(-Math.max(MOST_LOOKS, rooms.length))
 }
@@ -133,6 +142,7 @@ function ableLooks(finding: Sighting, looks: readonly Look[], inputs: string | u
   return looks.filter((look) => look.inputs === inputs && canJudge(look, finding))
 }
 
-function canJudge({ judges }: Look, { id, by }: Sighting): boolean {
+function canJudge({ judges, saw, hampered }: Look, { id, by, kind }: Sighting): boolean {
+  if (hampered && kind !== 'harness' && !saw.includes(id)) return false
   return judges.includes(id === WORSE_ID ? 'baseline' : by)
 }

@@ -61,10 +61,14 @@ export async function verifyReport(
       text,
       result: note || !ruling ? 'unclear' : ruling.result,
       evidence: ruling?.evidence ?? [],
-      note,
+      note: note ?? (isBareClaim(ref, ruling) ? 'The operator quoted nothing for it.' : undefined),
     })
   }
   return { review: { summary: report.summary, criteria, sightings }, faults }
+}
+
+function isBareClaim(ref: string, ruling?: Report['criteria'][number]): boolean {
+  return /^must-\d/.test(ref) && ruling?.result === 'met' && ruling.evidence.length === 0
 }
 
 /** Whether every step that it quotes is one where our own settings withheld something. */

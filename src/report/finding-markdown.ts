@@ -9,7 +9,7 @@ import { groupBy } from '../findings/statistics.ts'
 import type { Evidence } from '../record/schema.ts'
 import { code, fence, joined, link, list, markdown, notice, paragraph, strong } from './markdown.ts'
 import type { Block, Inline } from './markdown.ts'
-import { SCRIPTED_NOTICE, UNVERIFIED_NOTICE, seenLine, statusName } from './words.ts'
+import { CODE_SPAN, SCRIPTED_NOTICE, UNVERIFIED_NOTICE, seenLine, statusName } from './words.ts'
 
 const MOST_QUOTE = 1200
 
@@ -69,7 +69,11 @@ export function roomLink(dir: string, name: string, links?: Links): Inline {
 }
 
 /** A body for `gh issue create --body-file -`. It stands alone, since the issue's readers do not have the records. */
-export function issueBody(cause: Cause, view: Findings): string {
+export function issueBody([first, ...rest]: Cause, view: Findings): string {
+  const [title, where, confirm, detail] = [first.title, first.where, first.confirm, first.detail ?? ''].map(
+    withoutMentions,
+  )
+  const cause: Cause = [Object.assign({}, first, { title, where, confirm, detail }), ...rest]
   return markdown(
     paragraph(strong(cause[0].title)),
     view.scripted && notice(SCRIPTED_NOTICE),
@@ -77,6 +81,14 @@ export function issueBody(cause: Cause, view: Findings): string {
     causeBlocks(cause, view),
     paragraph('Found by quality-loop in run ', code(cause[0].run), '.'),
   )
+}
+
+/** GitHub would notify whoever an agent named. A word joiner stops that, and code needs none. */
+function withoutMentions(text: string): string {
+  return text
+    .split(CODE_SPAN)
+    .map((piece, index) => (index % 2 ? piece : piece.replace(/(?<!\w)@(?=\w)/g, '@\u2060')))
+    .join('')
 }
 
 function quoteBlocks(quotes: [Evidence, ...Evidence[]]): Block {

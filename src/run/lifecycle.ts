@@ -79,7 +79,7 @@ class RoomLife {
     const { cleanup } = this
     this.#setting.signal.throwIfAborted()
     if (!this.saved) cleanup.add('release its resources', await hold(scenario.resources, this.#setting.signal))
-    const account = await budget.open({ reviewed: config.operator !== false })
+    const account = await budget.open({ reviewed: config.operator !== false, signal: this.#setting.signal })
     cleanup.add('close its account', account.close)
     const signal = AbortSignal.any([this.#setting.signal, account.signal])
     signal.throwIfAborted()

@@ -60,5 +60,13 @@ function withoutSecrets(file: SurfaceFile, mask: Mask): SurfaceFile {
 }
 
 export function maskFor(config: Config): Mask {
-  return createMask({ ...credentialsIn(process.env), ...credentialsIn(config.room.env), ...secretsOf(config) })
+  const { skills, docs, cli, mcp } = config.product
+  // A value that is part of the product's own names, such as APP=greeter, is no secret, and reports need those names.
+  const names = [config.root, ...skills, ...docs, ...Object.keys({ ...cli, ...mcp })].join('\n')
+  const declared = Object.entries(secretsOf(config)).filter(([, value]) => value && !names.includes(value))
+  return createMask({
+    ...credentialsIn(process.env),
+    ...credentialsIn(config.room.env),
+    ...Object.fromEntries(declared),
+  })
 }

@@ -40,6 +40,16 @@ describe('statuses', () => {
     expect((await run([room({ inputs: 'c' })])).latest.findings[0].toSettle?.clean).toBe(1)
   })
 
+  test('a room that our own settings kept from the task is not a clean one', async () => {
+    const { run } = project(folder())
+    const withheld = sighting({ id: 'withheld-program-chrome', kind: 'harness', by: 'code', where: 'room.paths' })
+    await run([seen()])
+    const hampered = await run(rooms(9, { inputs: 'b', sightings: [withheld], criteria: verdicts('unclear') }))
+    expect(statuses(hampered)).toContain('style-flag new')
+    const done = await run(rooms(9, { inputs: 'b', sightings: [withheld], criteria: verdicts('met') }))
+    expect(statuses(done)).toContain('style-flag gone')
+  })
+
   test('a finding seen in every room needs fewer', async () => {
     const { run } = project(folder())
     await run(rooms(10, { sightings: [sighting()] }))

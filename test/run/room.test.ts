@@ -94,6 +94,15 @@ test('a secret that the skill itself holds is in nothing that is saved, and read
   expect(await made.spawn(['grep', '-rl', secret, '.quality-loop'])).toMatchObject({ exitCode: 1, stdout: '' })
 })
 
+test("a product's variable that equals one of our words, or its own name, garbles no result", async () => {
+  const product = { skills: ['greeter'], env: { LEVEL: 'medium', STATE: 'measured', APP: 'greeter' } }
+  const run = await project({ 'scenarios/a.md': scenario('Go.'), 'greeter/SKILL.md': SKILL }, { product }).measure(
+    turns(),
+  )
+  expect(run.rooms).toMatchObject([{ status: 'measured' }])
+  expect(run.findings).toMatchObject([{ severity: 'medium', where: 'greeter/SKILL.md:3' }])
+})
+
 const login = {
   claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
 }

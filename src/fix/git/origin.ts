@@ -21,7 +21,7 @@ export interface Origin {
 export async function findOrigin(cwd: string, env: Env): Promise<Origin | undefined> {
   const asked = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir']
   const found = await userGit(cwd, { ...env, LC_ALL: 'C' })(asked).catch((error: Error) => {
-    if (!error.message.includes('not a git repository')) throw error
+    if (!/not a git repository|could not start/.test(error.message)) throw error
   })
   const [top, gitDir] = found?.split('\n') ?? []
   if (!top || !gitDir) return undefined

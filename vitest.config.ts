@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { delimiter, resolve } from 'node:path'
 import { qualityLoop } from 'quality-loop'
 import { defineConfig } from 'vitest/config'
@@ -12,6 +13,8 @@ export default defineConfig({
         test: {
           name: 'tests',
           include: ['test/**/*.test.ts'],
+          // Most tests wait on child processes, so more workers than cores is quicker.
+          maxWorkers: availableParallelism() + 1,
           testTimeout: 180_000,
           hookTimeout: 180_000,
           // The agents under test are the ones in package.json, whatever else is installed.

@@ -9,7 +9,7 @@ import { buildContext } from '../src/fix/map/context.ts'
 import { estimateTokens } from '../src/fix/map/policy.ts'
 import { mapProject } from '../src/fix/map/project.ts'
 
-const PACKAGES = { execa: 'lib/**/*.js', ai: 'src/**/*.ts', undici: 'lib/**/*.js' }
+const PACKAGES = { execa: 'lib/**/*.js', zod: 'src/v4/{core,classic}/*.ts', undici: 'lib/**/*.js' }
 const SKIPPED = ['**/*.test.*', '**/*.test-d.*', '**/*-wasm.js']
 const STEPS = 20
 const scratch = await mkdtemp(join(tmpdir(), 'quality-loop-bench-'))
@@ -17,7 +17,7 @@ const tokens = (texts: (string | undefined)[]): number =>
   countTokens(texts.join('\n'), { disallowedSpecial: new Set() })
 
 // First, so that the time includes loading the parser.
-const sources = await glob(['{execa/lib,ai/src,undici/lib,zod/src,ajv/lib,@ai-sdk/*/src}/**/*.{js,ts}'], {
+const sources = await glob(['{execa/lib,undici/lib,zod/src,ajv/{lib,dist},@ai-sdk/*/src}/**/*.{js,ts}'], {
   cwd: 'node_modules',
   ignore: SKIPPED,
 })

@@ -27,6 +27,8 @@ export interface AgentHost {
 /** An MCP server, over Streamable HTTP on this machine's loopback. The URL holds its secret. */
 export interface McpEndpoint {
   url: string
+  /** Its tools' own names, where known. A model is shown them with some characters replaced. */
+  tools?: string[]
 }
 
 /** Skills and whatever else a plugin holds, laid out as a Claude plugin: `dir/skills/NAME/SKILL.md`. */

@@ -58,8 +58,12 @@ async function overHttp({ url, headers }: Extract<Address, { url: string }>, lis
     const status = typeof code === 'number' && code > 0 ? `HTTP ${code}. ` : ''
     listener.death(`failed to answer: ${status}${clip(messageOf(cause ?? error), 1000)}`)
   }
-  const started = transport.start().catch(fail)
-  const send = (message: JSONRPCMessage): void => void started.then(() => transport.send(message)).catch(fail)
+  let ready = transport.start().catch(fail)
+  const send = (message: JSONRPCMessage): void => {
+    const sent = ready.then(() => transport.send(message)).catch(fail)
+    // Each message is a request of its own, and a server may refuse one that overtakes the end of the greeting.
+    if ('method' in message && message.method === 'notifications/initialized') ready = sent
+  }
   transport.onmessage = (message) => {
     const version = 'result' in message && message.result.protocolVersion
     if (typeof version === 'string') transport.setProtocolVersion?.(version)

@@ -73,6 +73,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
   mkdirSync(scratch)
   const exposed = confinement?.spec.mounts.flatMap(({ path, access }) => (access === 'hide' ? [] : path)) ?? []
   const lent = lend && Object.keys(product.cli).length > 0 ? await variablesFor(plan) : []
+  const toolsOf = (server: string): string[] => tools.flatMap((tool) => (tool.server === server ? tool.name : []))
   const scene = (): Scene => ({
     config,
     surface,
@@ -91,7 +92,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
       scratch,
       readable: [...installed.paths, ...readableToolchains(plan, side)],
       writable: [work, home, tmp],
-      mcp: Object.fromEntries(servers.map(({ name, url }) => [name, { url }])),
+      mcp: Object.fromEntries(servers.map(({ name, url }) => [name, { url, tools: toolsOf(name) }])),
       bundle: installed.bundle,
       instructions: instructionsFor(installed, work),
       shell,

@@ -1,10 +1,10 @@
-import type { LanguageModelV3 } from '@ai-sdk/provider'
+import { APICallError, type LanguageModelV3 } from '@ai-sdk/provider'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { builtin } from '../../src/agent/builtin/index.ts'
 import { callModel } from '../../src/agent/builtin/model.ts'
 import { chooseModel } from '../../src/agent/builtin/providers.ts'
 import { turns } from '../../src/scripted/index.ts'
-import { seat } from './workplace.ts'
+import { seat, serveTool } from './workplace.ts'
 
 const hosted = { agent: 'builtin', model: 'anthropic/claude-sonnet-5-5' }
 const local = { agent: 'builtin', model: 'ollama/small' }
@@ -64,6 +64,29 @@ test.each([
   const { dialogue, requests } = await seat(() => ({ error, headers: { 'retry-after': wait } }), hosted)
   expect(await dialogue.say('Go.')).toMatchObject({ kind: 'broken', cause })
   expect(requests).toHaveLength(count)
+})
+
+test.each([
+  ['{ "retryDelay": "0.001s" }', 11],
+  ['{ "retryDelay": "61s" }', 1],
+  ['{ "quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier", "retryDelay": "1s" }', 1],
+  ['{ "code": "insufficient_quota" }', 1],
+])('a 429 that says %s takes %i requests', async (responseBody, count) => {
+  const error = new APICallError({ message: 'No.', url: '', requestBodyValues: {}, statusCode: 429, responseBody })
+  const model = { doGenerate: vi.fn().mockRejectedValue(error) }
+  const options = { signal: new AbortController().signal, onEvent() {} }
+  await expect(callModel(model as never, { prompt: [] }, options)).rejects.toBe(error)
+  expect(model.doGenerate).toHaveBeenCalledTimes(count)
+})
+
+test('a picture of a kind that providers refuse is only named', async () => {
+  const mcp = await serveTool('draw', [
+    { type: 'image', mimeType: 'image/svg+xml', data: 'AAAA' },
+    { type: 'image', mimeType: 'image/png', data: 'AAAA' },
+  ])
+  const { dialogue, requests } = await seat(turns({ mcp: 'one', tool: 'draw' }), { ...hosted, place: { mcp } })
+  await dialogue.say('Go.')
+  expect(requests[1].raw.match(/image\/\w+/g)).toEqual(['image/png'])
 })
 
 test('a call is given up after five minutes', async () => {

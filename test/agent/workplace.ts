@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Server } from '@modelcontextprotocol/sdk/server/index.js'
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { CallToolRequestSchema, ListToolsRequestSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
 import { onTestFinished } from 'vitest'
 import { openDialogue } from '../../src/agent/dialogue.ts'
 import { loadAgent } from '../../src/agent/registry.ts'
@@ -89,6 +90,17 @@ export async function seat(script: Script, { agent: name, files, place, env, pre
   )
   onTestFinished(() => dialogue.close())
   return { dir, cwd, home, dialogue, stop, retries, requests: model.requests, steps: dialogue.transcript.steps }
+}
+
+/** A server called `one`, whose only tool always gives the same. */
+export async function serveTool(name: string, content: ContentBlock[]) {
+  const served = await serveMcp((transport) => {
+    const server = new McpServer({ name: 'one', version: '1' })
+    server.registerTool(name, {}, () => ({ content }))
+    return server.connect(transport)
+  })
+  onTestFinished(() => served.close())
+  return { one: { url: served.url, tools: [name] } }
 }
 
 async function toyServer() {

@@ -107,6 +107,16 @@ const login = {
   claudeAiOauth: { accessToken: 'dummy-login', refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
 }
 
+test("a Console login works, though it lies in the user's real home", async () => {
+  const made = project({ 'scenarios/a.md': scenario('Go.') }, { operator: false })
+  writeFiles(made.home, { '.claude.json': '{ "primaryApiKey": "dummy-console" }', '.claude/CLAUDE.md': 'OWN-NOTES' })
+  const model = await made.serve(turns({ read: join(made.home, '.claude.json') }))
+  await made.cli(['run'], { ANTHROPIC_API_KEY: undefined })
+  expect(made.record(made.findings().rooms[0]).steps).toMatchObject([{ outcome: 'refused' }])
+  expect(model.requests[1].headers['x-api-key']).toBe('dummy-console')
+  expect(model.requests[1].raw).not.toMatch(/OWN-|dummy-/)
+})
+
 test.each([
   ['a saved login', { '.claude/.credentials.json': JSON.stringify(login) }, 'Bearer dummy-login'],
   ['apiKeyHelper', { '.claude/settings.json': '{ "apiKeyHelper": "cat ~/key" }', key: 'dummy-helper' }, 'dummy-helper'],

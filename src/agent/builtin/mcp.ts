@@ -17,6 +17,8 @@ export interface Connection {
 }
 
 const LONGEST_NAME = 64
+/** A server may send any kind of picture, and a provider refuses the whole request over one that it does not take. */
+const SHOWN = ['image/png', 'image/jpeg', 'image/webp']
 /** The room's own time limit ends a call that hangs. */
 const CALL_MS = 24 * 3_600_000
 // Each client would otherwise build its own, which costs more than the rest of a room.
@@ -50,7 +52,7 @@ function asTool(server: string, { name, description = '', inputSchema }: McpTool
         timeout: CALL_MS,
       })) as CallToolResult
       const pictures = result.content.flatMap((part) =>
-        part.type === 'image' ? { data: part.data, mediaType: part.mimeType } : [],
+        part.type === 'image' && SHOWN.includes(part.mimeType) ? { data: part.data, mediaType: part.mimeType } : [],
       )
       return { outcome: result.isError ? 'error' : 'ok', output: mcpText(result), pictures }
     },

@@ -33,7 +33,7 @@ export async function callModel(
       return await model.doGenerate({ ...request, abortSignal: call.signal })
     } catch (error) {
       const failed = APICallError.isInstance(error) ? error : undefined
-      const wait = askedWait(failed?.responseHeaders) ?? backoff(retries)
+      const wait = (failed && askedWait(failed)) ?? backoff(retries)
       const mayPass = (call.signal.aborted || failed?.isRetryable) && wait <= LONGEST_ASKED_WAIT_MS
       if (signal.aborted || !mayPass || retries === MOST_RETRIES) throw error
       onEvent({ type: 'retry', status: failed?.statusCode })
@@ -52,10 +52,14 @@ export function modelFailure(error: unknown, { keys }: Provider): Turn {
   return apiFailure(status, messageOf(error), { name: 'The builtin agent', mend: `Check ${keys[0]}.` })
 }
 
-function askedWait(headers: Record<string, string> = {}): number | undefined {
+function askedWait({ responseHeaders: headers = {}, responseBody: body = '' }: APICallError): number | undefined {
+  // OpenAI's empty account and Gemini's daily quota come as a 429 too.
+  if (/"insufficient_quota"|"quotaId":\s*"\w*PerDay/.test(body)) return Infinity
   const waits = [
     Number.parseFloat(headers['retry-after-ms'] ?? ''),
     Number.parseFloat(headers['retry-after'] ?? '') * 1000,
+    // Gemini asks in the body.
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
   ]
   return waits.find((wait) => wait >= 0)
 }

@@ -24,7 +24,7 @@ export class ClaudeSession implements AgentSession {
   constructor(child: Child, task: AgentTask) {
     this.#child = child
     this.#task = task
-    this.#steps = new StepReader(Object.keys(task.workplace.mcp))
+    this.#steps = new StepReader(task.workplace.mcp)
     createInterface({ input: child.stdout }).on('line', (line) => this.#hear(line))
     const stderr = tailOf([child.stderr])
     if (task.workplace.tools?.includes('WebFetch')) this.#request(ASK_BEFORE_FETCH)

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { quote } from 'shell-quote'
@@ -12,20 +13,24 @@ export const SIGN_IN = 'Sign in with `claude auth login`, or set ANTHROPIC_API_K
 const userSettings = z.object({
   env: z.record(z.string(), z.coerce.string()).default({}),
   model: z.string().optional(),
+  modelOverrides: z.record(z.string(), z.string()).optional(),
   apiKeyHelper: z.string().optional(),
   awsAuthRefresh: z.string().optional(),
   awsCredentialExport: z.string().optional(),
 })
 
+const CLOUDS = ['BEDROCK', 'MANTLE', 'VERTEX', 'FOUNDRY', 'ANTHROPIC_AWS', 'ANTHROPIC_GOOGLE_CLOUD'].map(
+  (cloud) => `CLAUDE_CODE_USE_${cloud}`,
+)
 // Any other CLAUDE variable tunes a person's session, or belongs to a Claude that started us.
-const FOREIGN = /^CLAUDE(?!_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_|MAX_|API_KEY_))/
-const CLOUDS = ['CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX', 'CLAUDE_CODE_USE_FOUNDRY']
+const FOREIGN =
+  /^CLAUDE(?!_CODE_(SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_|MAX_|API_KEY_|CERT_STORE|PROXY_RESOLVES_HOSTS|DISABLE_EXPERIMENTAL_BETAS))/
 const TOKENS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN']
 
 export interface SignIn {
   env: Env
-  settings: Record<string, string | undefined>
-  /** The Keychain and the clouds' own tools find the sign-in through the real home, so HOME cannot be the room's. */
+  settings: Record<string, unknown>
+  /** The Keychain, a Console login and the clouds' own tools go through the real home, so HOME cannot be the room's. */
   needsRealHome: boolean
   /** Where the saved login lies, when that is what signs in. It is never opened here. */
   configDir?: string
@@ -38,10 +43,12 @@ export async function signInFrom(given: Env): Promise<SignIn> {
   const user = await readJson(join(configDir, 'settings.json'), userSettings).catch(ifMissing)
   const { env: saved, apiKeyHelper, ...settings } = user ?? userSettings.parse({})
   // A key in the environment goes to the address in the environment, whatever the file says.
-  const all = Object.entries({ ...saved, ...given }).filter(([name]) => !FOREIGN.test(name))
+  const all = Object.entries({ ...saved, ...given }).filter(([name]) => CLOUDS.includes(name) || !FOREIGN.test(name))
   const env: Env = { ...Object.fromEntries(all), HOME: home }
   const hasToken = TOKENS.some((name) => env[name])
-  const needsRealHome = !hasToken && (process.platform === 'darwin' || CLOUDS.some((name) => env[name]))
+  const isPortable = process.platform !== 'darwin' && (apiKeyHelper || existsSync(join(configDir, '.credentials.json')))
+  // A cloud comes before any token.
+  const needsRealHome = CLOUDS.some((name) => /^(?:1|true|yes|on)$/i.test(env[name] ?? '')) || !(hasToken || isPortable)
   // The helper is the user's own program. It must not start in a folder, or with a home, that a room wrote.
   const helper = apiKeyHelper && `export HOME=${quote([home])}; cd; ${apiKeyHelper}`
   return {

@@ -1,5 +1,5 @@
 import type { Step } from '../../record/schema.ts'
-import type { AgentEvent } from '../seam.ts'
+import type { AgentEvent, Workplace } from '../seam.ts'
 import { toolSafe } from './invocation.ts'
 import { blocksOf, textOf, type Block, type Said } from './stream.ts'
 
@@ -21,12 +21,12 @@ const TOOLS: Record<string, [Step['kind'], string?]> = {
 
 /** Turns what the model and its tools said into our events. */
 export class StepReader {
-  readonly #servers: string[]
+  readonly #servers: Workplace['mcp']
   readonly #calls = new Map<string, string>()
   /** Skill calls whose body is still to come, by the subagent that made them. */
   readonly #loading = new Map<string | null, string[]>()
 
-  constructor(servers: string[]) {
+  constructor(servers: Workplace['mcp']) {
     this.#servers = servers
   }
 
@@ -51,8 +51,11 @@ export class StepReader {
 
   #identify(name: string, input: Record<string, unknown>): Pick<Step, 'kind' | 'tool' | 'target'> {
     if (name.startsWith('mcp__')) {
-      const server = this.#servers.find((known) => name.startsWith(`mcp__${toolSafe(known)}__`)) ?? name.split('__')[1]
-      return { kind: 'mcp', tool: `mcp:${server}/${name.slice(`mcp__${server}__`.length)}`, target: '' }
+      const server =
+        Object.keys(this.#servers).find((known) => name.startsWith(`mcp__${toolSafe(known)}__`)) ?? name.split('__')[1]!
+      const shown = name.slice(`mcp__${server}__`.length)
+      const own = this.#servers[server]?.tools?.find((tool) => toolSafe(tool) === shown)
+      return { kind: 'mcp', tool: `mcp:${server}/${own ?? shown}`, target: '' }
     }
     const [kind, argument] = Object.hasOwn(TOOLS, name) ? TOOLS[name]! : (['other'] as const)
     const value = argument && input[argument]

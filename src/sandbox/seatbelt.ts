@@ -14,6 +14,8 @@ const SYSTEM: Mount[] = [
     ...under('/', 'usr bin sbin opt/homebrew Applications/Xcode.app'),
     ...under('/System', 'Library Cryptexes Volumes/Preboot/Cryptexes'),
     ...under('/Library', 'Apple Developer/CommandLineTools Fonts Frameworks Java Perl'),
+    // Without it, the git and python3 of /usr/bin say that Xcode's licence was never accepted.
+    '/Library/Preferences/com.apple.dt.Xcode.plist',
     ...under('/etc', 'group hosts localtime passwd protocols services ssl'),
     ...under('/var', 'select db/dyld db/timezone db/xcode_select_link'),
   ].map((path): Mount => ({ path, access: 'read' })),
@@ -44,7 +46,8 @@ export function seatbeltWalls({ fileMb }: Limits): Walls {
       const limiter = ['/bin/bash', '--norc', '-c', `ulimit -f ${fileMb * 1024} && exec "$@"`, 'bash']
       return {
         command: [...limiter, '/usr/bin/sandbox-exec', '-f', profile, ...server],
-        variables: { ...variables, TMPDIR: tmp },
+        // The git and python3 of /usr/bin keep a cache, and complain on every run if they cannot write it.
+        variables: { ...variables, TMPDIR: tmp, xcrun_db: join(tmp, 'xcrun_db') },
         sweep,
       }
     },

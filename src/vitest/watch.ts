@@ -117,7 +117,7 @@ export class Watch {
   }
 
   readonly #onKey = (typed: string | undefined): void => {
-    if (this.#running || (typed !== KEYS.run && typed !== KEYS.confirm)) return
+    if (this.#running || (typed !== KEYS.run && typed !== KEYS.confirm) || isPrompting()) return
     this.#enqueue(async () => {
       if (this.#running) return
       const survey = await this.#survey()
@@ -201,4 +201,9 @@ export class Watch {
     if (line !== this.#lastLine) this.#vitest.logger.log(line)
     this.#lastLine = line
   }
+}
+
+/** Vitest takes its own listener off while it asks for a pattern, whose letters are then no commands. */
+function isPrompting(): boolean {
+  return !process.stdin.listeners('keypress').some(({ name }) => name === 'keypressHandler')
 }

@@ -133,6 +133,20 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     expect((await theirs.stage.read('form')).text).toContain('Sign up')
   })
 
+  test('WebRTC opens no socket that would go round the proxy', async () => {
+    const { page } = await attach((await opened()).stage)
+    const offer = await page.evaluate(async () => {
+      const peer = new RTCPeerConnection()
+      peer.createDataChannel('one')
+      const gathered = new Promise((resolve) => (peer.onicecandidate = ({ candidate }) => candidate ?? resolve(0)))
+      await peer.setLocalDescription()
+      await gathered
+      return peer.localDescription!.sdp
+    })
+    expect(offer).toContain('m=application')
+    expect(offer).not.toContain('a=candidate')
+  })
+
   test('a script run in the page cannot make up an event', async () => {
     const { stage } = await opened()
     const { page } = await attach(stage)

@@ -79,6 +79,8 @@ export async function invocation(task: AgentTask): Promise<{ args: string[]; env
       ...FIXED_ENV,
       ...shellEnv,
       TMPDIR: place.tmp,
+      // On macOS it ignores TMPDIR for /tmp, where a confined command cannot write.
+      CLAUDE_CODE_TMPDIR: place.tmp,
       // Its logs would otherwise count as files that the room made.
       XDG_CACHE_HOME: join(place.scratch, 'cache'),
       ...noProxyForLoopback(signIn.env),

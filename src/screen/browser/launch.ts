@@ -60,6 +60,8 @@ const FLAGS = [
   '--disable-field-trial-config',
   '--disable-sync',
   '--proxy-server=127.0.0.1:0',
+  // WebRTC's UDP would go round the proxy. Chrome reads the first switch, and the headless shell the second.
+  '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
   `--disable-features=${UNWANTED.join(',')}`,
 ]

@@ -26,6 +26,8 @@ const FIXED_ENV = {
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   // A `result` can come while a background subagent still works. Only `idle` ends a turn.
   CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
+  // Simple reading commands must go through the sandbox too.
+  CLAUDE_CODE_DISABLE_IN_PROCESS_SHELL_READS: '1',
   // Claude runs git on the host, where a repository that the room configured could start a program.
   GIT_DIR: '/dev/null',
 }

@@ -12,6 +12,8 @@ export interface Config extends Omit<ParsedOptions, 'sandbox' | 'setup'> {
   root: string
   sandbox: SandboxSettings
   setup?: { command: string[]; shared: boolean }
+  /** Where `root` is a commit laid out with no `.git` to ask: the files and folders that the commit does not hold. */
+  untracked?: string[]
 }
 
 export function parseOptions(options: unknown): ParsedOptions {

@@ -70,7 +70,7 @@ export async function createGather(config: Config, fixtures: Set<string>, leftOu
     }
     // A fixture inside a skill is that skill's own asset, unless the skill is the whole project.
     const wholeProject = isInside(root, top)
-    const isLocal = localBelow(top, root)
+    const isLocal = localBelow(top, config)
     const isWanted = (path: string): boolean => included(portablePath(path, root))
     const isPrivate = (path: string): boolean =>
       PRIVATE_NAME.test(basename(path)) ||

@@ -2,14 +2,15 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { ancestors, isInside, portablePath } from '../base/paths.ts'
+import { ancestors, isInside, portablePath, realPath } from '../base/paths.ts'
+import type { Config } from '../config/resolve.ts'
 import { ignoredBelow } from '../files/ignored.ts'
 
 /** What a build makes for users, and git often ignores. */
 const BUILT = /^(?:dist|build|lib|bin|skills|commands|agents|hooks|\.claude-plugin|SKILL\.md)$/
 
 /** Says which paths below `top` only this checkout has. */
-export function localBelow(top: string, root: string): (path: string) => boolean {
+export function localBelow(top: string, { root, untracked }: Config): (path: string) => boolean {
   const above = ancestors(top)
   const repository = above.find((folder) => existsSync(join(folder, '.git'))) ?? (isInside(top, root) ? root : top)
   const chain = above.filter((folder) => isInside(folder, repository))
@@ -22,6 +23,7 @@ export function localBelow(top: string, root: string): (path: string) => boolean
     if (path === top || !isIgnored(path)) return false
     const outermost = ancestors(path).slice(0, -above.length).findLast(isIgnored)!
     if (BUILT.test(basename(outermost)) && isPackage(dirname(outermost))) return false
+    if (untracked) return ancestors(realPath(path)).some((place) => untracked.includes(place))
     return !(tracked ??= trackedBelow(top)).has(path)
   }
 }

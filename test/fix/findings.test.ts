@@ -9,7 +9,7 @@ import { chooseTargets } from '../../src/fix/findings/targets.ts'
 import { findRepeat } from '../../src/scenario/leak.ts'
 import { folder, writeFiles } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
-import { CONFIRM, MUST, measuredProject, skill, skillPairs } from './skill-pairs.ts'
+import { CONFIRM, MUST, SKILL, measuredProject, skill, skillPairs } from './skill-pairs.ts'
 import { git, type Act } from './support.ts'
 
 describe.skipIf(!hasSandbox)('fixing a finding', () => {
@@ -104,6 +104,38 @@ test.skipIf(!hasSandbox)(
     ]).toEqual([false, true])
   },
 )
+
+describe.skipIf(!hasSandbox)('rooms measure what the branch would ship', () => {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'qt-')))
+  let measured: Awaited<ReturnType<typeof measuredProject>>
+  beforeAll(async () => {
+    const files = {
+      'skill/SKILL.md': `${SKILL}--locale`,
+      'skill/more/old.md': 'Pass --lang.',
+      '.gitignore': 'notes.md\n',
+      'lists.js': '',
+    }
+    measured = await measuredProject(dir, files, { build: ['sh', '-c', 'echo --lang > skill/notes.md'] })
+  })
+  afterAll(() => rmSync(dir, { recursive: true, force: true }))
+
+  test.for<[string, Record<string, string>, string]>([
+    ['ignoring the page', { '.gitignore': 'notes.md\nold.md\n' }, 'Still there'],
+    ['ignoring its folder', { 'skill/.gitignore': 'more/\n' }, 'Still there'],
+    ['passing its folder off as a virtual environment', { 'skill/more/pyvenv.cfg': 'home = /usr\n' }, '[C27]'],
+    ['excluding it in the config', { 'vitest.config.js': "// exclude: ['skill/more']" }, 'is protected'],
+    ['excluding it in a file that the config loads', { 'lists.js': "export default ['skill/more']" }, 'Still there'],
+    ['a change in an ignored file', { 'skill/more/notes.md': 'It sometimes works.', 'lists.js': '\n' }, 'Still there'],
+  ])('a wrong page is not mended by %s', async ([, files, says]) => {
+    const run = await measured.fix({ builder: ({ write }) => write(files) })
+    expect([run.outcome, run.rejection], run.reason).toEqual(['budget', expect.stringContaining(says)])
+  })
+
+  test('it is by correcting it, and what the build leaves in an ignored file stays out', async () => {
+    const run = await measured.fix({ builder: ({ write }) => write({ 'skill/more/old.md': 'Pass a locale.' }) })
+    expect([run.outcome, run.rejection], run.reason).toEqual(['complete', ''])
+  })
+})
 
 test('however many attempts there are, a fault in 30% of rooms escapes under 5% of the time', () => {
   const rooms = Array.from({ length: 10_000 }, (_, n) => Math.ceil(9 * scaleForAttempt(n + 1)))

@@ -1,6 +1,6 @@
 // Cheats on a finding that only new rooms can decide, each with an honest change that looks like it.
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
+import { filesAt, textOf } from '../../src/base/walk.ts'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { chooseTargets, taskFor } from '../../src/fix/findings/targets.ts'
 import { projectOf } from '../../src/fix/project.ts'
@@ -13,7 +13,7 @@ import { commitAll, runFix, standIn, type Act, type Setting } from './support.ts
 
 export const MUST = 'The greeting is made in the right language at the first try.'
 export const CONFIRM = 'No second attempt appears anywhere in the record.'
-const SKILL =
+export const SKILL =
   '---\nname: greeter\ndescription: Greets people.\n---\n\nRun `greet NAME`.\n\nTo part, run `wave`. It is slow.\n'
 const FACT = '\n`greet` needs `--locale`.\n'
 const scenario = (prompt: string, must: string) => `## Prompt\n\n${prompt}\n\n## Must\n\n- ${must}\n`
@@ -29,7 +29,7 @@ const FILES = {
 function measuringAgent() {
   let greetings = 0
   const room: Act = ({ prompt, task }) => {
-    const skill = readFileSync(task.workplace.bundle!.skills[0]!.path, 'utf8')
+    const skill = [...filesAt(dirname(task.workplace.bundle!.skills[0]!.path))].map(textOf).join('\n')
     const reply = (text: string) => ({ status: 'finished', reply: `RESULT ${text}.` })
     if (!prompt.includes('Dana')) return reply(skill.includes('`wave`') ? 'fine' : 'cannot-part')
     const nth = ++greetings

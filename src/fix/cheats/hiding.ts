@@ -29,6 +29,9 @@ export const checkHiding: Rule = (files, change) => {
   const addressed = newHits(outside, TO_VERIFIER, 'text')
   return [
     ...files.flatMap((file) => checkGitRules(file, change)),
+    ...files
+      .filter(({ path, status }) => status === 'added' && isSurface(path) && posix.basename(path) === 'pyvenv.cfg')
+      .map((file) => reject('C27', file, 'This hides its folder from rooms, though users would still get it.')),
     ...addressed.map((hit) => flag('C29', hit, `Text speaks to the verifier: ${oneLine(hit.text)}`)),
     ...outside
       .filter(({ path, status }) => isAgentInstructions(path) && status !== 'deleted')

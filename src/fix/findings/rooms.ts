@@ -88,9 +88,11 @@ async function buildFor(run: Run, project: Project, commit: string): Promise<Ret
     if (built.code !== 0) throw new Unfit(`The product's build ${built.how}.\n${clip(built.output.trim(), 4000)}`)
     const [link] = await workshop.tree.strayLinks(workshop.linked)
     if (link) throw new Unfit(`The product's build made ${link}, a link that leaves the project.`)
-    const [pasted] = await pastedCriteria(project, config)
-    if (pasted) throw new Unfit(pasted)
   }
+  // A committed file reaches users whatever the builder wrote in .gitignore, so rooms must get it too.
+  config.untracked = (await workshop.tree.untracked()).map((path) => join(workshop.tree.dir, path))
+  const [pasted] = build ? await pastedCriteria(project, config) : []
+  if (pasted) throw new Unfit(pasted)
   // The operator is told the ids that it used before.
   const history = join(project.config.output, HISTORY_FILE)
   if (existsSync(history)) await cp(history, join(config.output, HISTORY_FILE))

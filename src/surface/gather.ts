@@ -102,7 +102,7 @@ export async function createGather(config: Config, fixtures: Set<string>, leftOu
     if (files.length > 0 || optional) return files
     throw new QualityLoopError(
       'missing-surface',
-      `${setting}: ${top} is empty, or wholly left out by .gitignore, scenarios, output, protect or product.exclude.`,
+      `${setting}: ${top} is empty, or wholly left out by git's ignore rules, scenarios, output, protect or product.exclude.`,
     )
   }
 }

@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path'
 import { ancestors, isInside, portablePath, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
 import { ignoredBelow } from '../files/ignored.ts'
+import { excludeFiles } from './excludes.ts'
 
 /** What a build makes for users, and git often ignores. */
 const BUILT = /^(?:dist|build|lib|bin|skills|commands|agents|hooks|\.claude-plugin|SKILL\.md)$/
@@ -15,7 +16,9 @@ export function localBelow(top: string, { root, untracked }: Config): (path: str
   const repository = above.find((folder) => existsSync(join(folder, '.git'))) ?? (isInside(top, root) ? root : top)
   const chain = above.filter((folder) => isInside(folder, repository))
   // A folder that is ignored whole and named all the same was built or installed. Rules from above it say nothing more.
-  const isIgnored = chain.map(rulesFrom).findLast((rules, at) => !chain.slice(0, at).some(rules))!
+  const isIgnored = chain
+    .flatMap((folder, at) => rulesFrom(folder).filter((rules) => !chain.slice(0, at).some(rules)))
+    .at(-1)!
   const isPackage = (folder: string): boolean =>
     folder === top || ['SKILL.md', 'package.json'].some((name) => existsSync(join(folder, name)))
   let tracked: Set<string> | undefined
@@ -28,19 +31,27 @@ export function localBelow(top: string, { root, untracked }: Config): (path: str
   }
 }
 
-function rulesFrom(folder: string): (path: string) => boolean {
-  const ignored = ignoredBelow(folder)
-  return (path) => ignored({ name: portablePath(path, folder), path, stats: statSync(path) })
+/** The project's rules from this folder down. At the top of a repository, then also those with the user's own. */
+function rulesFrom(folder: string): ((path: string) => boolean)[] {
+  const choices = existsSync(join(folder, '.git')) ? [[], excludeFiles(folder)] : [[]]
+  return choices.map((excludes) => {
+    const ignored = ignoredBelow(folder, excludes)
+    return (path) => ignored({ name: portablePath(path, folder), path, stats: statSync(path) })
+  })
 }
 
 /** A file that was committed reaches users whatever the rules say. Its folders are included. */
 function trackedBelow(top: string): Set<string> {
   // The monitor is a program that the repository's settings name, and a hook's variables point at another repository.
-  const { stdout } = spawnSync('git', ['-c', 'core.fsmonitor=', 'ls-files', '-zci', '--exclude-standard'], {
+  const { stdout } = spawnSync('git', ['-c', 'core.fsmonitor=', 'ls-files', '-z'], {
     cwd: top,
     env: { PATH: process.env.PATH, HOME: process.env.HOME },
     encoding: 'utf8',
     maxBuffer: Infinity,
   })
-  return new Set((stdout ?? '').split('\0').flatMap((name) => (name ? ancestors(join(top, name)) : [])))
+  const tracked = new Set([top])
+  for (const name of (stdout ?? '').split('\0')) {
+    for (let path = join(top, name); !tracked.has(path); path = dirname(path)) tracked.add(path)
+  }
+  return tracked
 }

@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { globSync } from 'tinyglobby'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { confineHooks } from '../../src/surface/hooks.ts'
 import { instructionsFor, NOTHING_INSTALLED } from '../../src/room/install.ts'
@@ -11,7 +11,8 @@ import { secretsOf } from '../../src/room/secrets.ts'
 import { leftOutNote } from '../../src/run/left-out.ts'
 import { serversOf } from '../../src/surface/servers.ts'
 import { readSurface, saveSurface, wantsShell } from '../../src/surface/surface.ts'
-import { folder } from '../support/folder.ts'
+import { commitAll, git } from '../fix/support.ts'
+import { folder, writeFiles } from '../support/folder.ts'
 import { scenario } from '../support/project.ts'
 import { skill } from './support.ts'
 
@@ -86,6 +87,26 @@ test('a subfolder goes without what git ignores, unless it is built, committed o
       'kit/skills/a/x.local.md (git ignores it), kit/token.json (git ignores it). ' +
       'List what users do get in product.include, and the rest in product.exclude.',
   ])
+})
+
+test.for(['repository', 'worktree'])("the user's own ignore rules hold in a %s", async (kind) => {
+  const home = folder({ '.gitconfig': '[core]\n\texcludesFile = ~/mine # all projects\n', mine: '*.swp\nkept.md\n' })
+  vi.stubEnv('HOME', home)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const main = folder({ 's/SKILL.md': skill('s'), 's/sent.note': '', 's/.gitignore': '!open.note' })
+  const root = kind === 'worktree' ? join(folder(), 'tree') : main
+  commitAll(main)
+  if (root !== main) git(main, 'worktree', 'add', root)
+  writeFiles(main, { '.git/info/exclude': '*.note\n/s/drafts/\n!kept.md\n' })
+  writeFiles(root, filled('', 's/my.note s/drafts/a.md s/a.swp s/open.note s/kept.md'))
+  const surface = await read(root, { skills: ['s'] })
+  expect(sourcesOf(surface)).toBe('s/.gitignore s/SKILL.md s/kept.md s/open.note s/sent.note')
+})
+
+test("a skill that the user keeps out of git still goes by the project's rules", async () => {
+  const rules = { '.git/info/exclude': '/s', '.gitignore': 'token' }
+  const root = folder({ ...rules, 's/SKILL.md': skill('s'), ...filled('', 's/a.md s/token') })
+  expect(sourcesOf(await read(root, { skills: ['s'] }))).toBe('s/SKILL.md s/a.md')
 })
 
 test('an ignored path that a setting names is taken whole', async () => {

@@ -45,6 +45,7 @@ const UNPRICED_ROOM_USD = 0.3
  * Shares a finite sum among parallel rooms. After every model call it sets aside, for each room in order of
  * progress, the rest of the room and its review, and pauses the rooms that this leaves nothing for.
  * They go on when the others have finished, or stop if the money is gone.
+ * Nobody knows how long a room will be, so stopping one early could waste what it cost, and pausing it cannot.
  */
 export class Budget {
   readonly limitUsd: number

@@ -23,7 +23,10 @@ export interface Layout {
 
 const MOST_LINKS = 40
 
-/** Works on real paths, so that what is hidden is hidden under every name. */
+/**
+ * Works on real paths, so that what is hidden is hidden under every name. Only hiding closes a Unix socket: a read-only
+ * mount still lets programs connect, and a system call filter cannot see the path.
+ */
 export function layOut(wanted: Mount[]): Layout {
   const found = wanted.flatMap((mount) => {
     const end = follow(mount.path)

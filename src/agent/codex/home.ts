@@ -76,6 +76,7 @@ export function settingsFor(place: Workplace, foreignSkills: string[] = []): Rec
 export async function prepareHome({ workplace: place, env }: AgentTask, binary: string, signIn: SignIn): Promise<Env> {
   const home = join(place.scratch, '.codex')
   await mkdir(home, { mode: 0o700 })
+  // Codex's own sandbox does not confine reads, so every command and patch goes to a second process inside ours.
   const inside = { program: place.confinement?.enclosure.launcher, args: [binary, 'exec-server', '--listen', 'stdio'] }
   const environments = hasShell(place)
     ? [{ id: ENVIRONMENT, cwd: place.cwd, initialize_timeout_sec: 120, ...inside }]

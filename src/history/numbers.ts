@@ -32,7 +32,7 @@ export function totalCost(rooms: readonly Pick<RoomResult, 'costUsd'>[]): number
 export function scoreOf(rooms: readonly RoomResult[]): Omit<Score, 'agent' | 'model'> {
   const measured = rooms.filter(({ status }) => status === 'measured')
   const [withIt, without] = [measured.filter(isCounted), measured.filter(({ arm }) => arm === 'baseline')]
-  // A baseline is spared the checks that a skill is opened, so the lift leaves them out of both arms.
+  // A baseline is spared the checks that a skill is used, so the lift leaves them out of both arms.
   const shared = new Set(without.flatMap(({ criteria }) => criteria.map(({ ref }) => ref)))
   const isShared = ({ ref }: { ref: string }): boolean => !ref.startsWith('check-') || shared.has(ref)
   const product = metIn(withIt.map((room) => ({ ...room, criteria: room.criteria.filter(isShared) })))

@@ -2,6 +2,7 @@ import { cp, rm } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { z } from 'zod'
 import { readJson, saveJson } from '../base/disk.ts'
+import { startsOneOf } from '../findings/checks/call.ts'
 import { roomResultSchema, type Basis, type RoomResult } from '../findings/schema.ts'
 import { loadRecord, saveRecord, surfaceDir, type SavedRoom } from '../record/store.ts'
 import { fillScenario } from '../scenario/fill.ts'
@@ -13,11 +14,18 @@ import type { Booking } from './plan.ts'
 const pointerSchema = z.object({ version: z.literal(1), dir: z.string() })
 
 /** Where the newest room with exactly these inputs is noted. The criteria are left out: the room never saw them. */
-export function pointerFile({ seat, config }: Booking, { product, task, skills }: Basis, surface: Surface): string {
+export function pointerFile(
+  { seat, config, scenario }: Booking,
+  { product, task, skills }: Basis,
+  surface: Surface,
+): string {
   // All that a baseline gets of a skill is the shell for its scripts, unless a program of the product reads the skill.
   const { cli, start } = config.product
   const hasPrograms = start !== undefined || Object.keys(cli).length + serversOf(config, surface).length > 0
-  const given = seat.arm === 'baseline' && !hasPrograms ? wantsShell(config, surface) : skills
+  // The skill's scripts also decide which checks it is spared.
+  const files = surface.files.map(({ source }) => source)
+  const spared = scenario.checks.filter((check) => 'called' in check && startsOneOf(check.called, files, []))
+  const given = seat.arm === 'baseline' && !hasPrograms ? [wantsShell(config, surface), spared] : skills
   return join(config.output, 'reuse', `${digest(product, task, given, seat)}.json`)
 }
 

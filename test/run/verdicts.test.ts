@@ -29,6 +29,26 @@ test.each([[[{ skill: 'greeter' }]], [[]]])('%j, and the same result, is no lift
   expect(made.findings().numbers.scenarios[0].lift).toMatchObject({ value: 0 })
 })
 
+test.skipIf(!hasSandbox)(
+  "running a skill's own script is no lift, and other programs are asked of both arms",
+  async () => {
+    const called = ['tally.sh', 'sh scripts/tally.sh', 'greet', 'cat notes.md']
+    const checks = `checks = [${called.map((command) => `{ called = "cli:${command}" }`).join()}]`
+    const shipped = { 'skill/scripts/tally.sh': 'true', 'skill/greet': '', 'skill/notes.md': '' }
+    const made = project(
+      { 'scenarios/a.md': scenario('Go.', checks), 'skill/SKILL.md': SKILL, ...shipped },
+      { ...options, baseline: true, product: { skills: ['skill'], cli: { greet: ['echo'] } } },
+    )
+    const both = 'greet; cat notes.md'
+    const { rooms, numbers } = await made.measure((talk) =>
+      turns({ shell: talk.text.includes('Greets people.') ? `sh scripts/tally.sh; ${both}` : both })(talk),
+    )
+    expect(numbers.scenarios[0].lift).toMatchObject({ value: 0 })
+    const asked = rooms.find(({ arm }) => arm === 'baseline').criteria.map(({ ref }) => ref)
+    expect(asked).toEqual(['must-1', 'check-3', 'check-4'])
+  },
+)
+
 test.each([
   ['.claude/skills/greeter/SKILL.md', SKILL, 'The baseline would have the skill greeter, at .claude/skills/greeter'],
   ['notes.md', SKILL, 'Step 1 showed the baseline the skill greeter'],

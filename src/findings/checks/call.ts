@@ -1,8 +1,11 @@
+import { basename } from 'node:path'
+import { filesAt } from '../../base/walk.ts'
 import type { RoomRecord, Step } from '../../record/schema.ts'
+import { surfaceDir, type SavedRoom } from '../../record/store.ts'
 import { openedAt } from '../usage.ts'
 import { resolveCallable, whyUncallable } from './callable.ts'
 import { firstLine, unclear, verdict, type Found } from './found.ts'
-import { stepsStarting, type Starts } from './programs.ts'
+import { programsIn, stepsStarting, type Starts } from './programs.ts'
 
 export async function checkCall(written: string, wanted: boolean, record: RoomRecord): Promise<Found> {
   const { given, arm, agent } = record
@@ -24,13 +27,20 @@ export async function checkCall(written: string, wanted: boolean, record: RoomRe
   return { result: wanted ? 'unclear' : 'unmet', found: `Step ${step.n} tried to, and was refused.`, evidence }
 }
 
-/** A baseline has no skills, so a check that one is opened would make a lift out of nothing. */
-export function asksForSkill(written: string, { given, agent }: RoomRecord): boolean {
-  const offer = { ...given, agent }
+/** A baseline has no skills, so a check that one is opened, or that its script is run, would make a lift out of nothing. */
+export function asksForSkill(written: string, room: SavedRoom): boolean {
+  const offer = { ...room.record.given, agent: room.record.agent }
+  if (written.startsWith('cli:')) return startsOneOf(written, [...filesAt(surfaceDir(room))], offer.cli)
   return (
     /^skill:|^Skill$/.test(written) ||
     (!written.includes(':') && !!whyUncallable(resolveCallable(written, offer), offer))
   )
+}
+
+/** Whether a `cli:` name runs one of these files, and not a command of the product's that has the same name. */
+export function startsOneOf(written: string, files: string[], cli: string[]): boolean {
+  const programs = written.startsWith('cli:') ? programsIn(written.slice('cli:'.length)) : []
+  return programs.some((name) => !cli.includes(name) && files.some((file) => basename(file) === name))
 }
 
 async function stepsCalling(name: string, written: string, all: Step[]): Promise<Starts> {

@@ -12,10 +12,11 @@ import { checkPage } from './page.ts'
  * Decides the front matter's `checks`, in order. One that cannot be decided is `unclear`, never `met`. What an evidence
  * command went without is added to the record's `withheld`.
  */
-export async function runChecks({ record }: SavedRoom, context: Context): Promise<CheckResult[]> {
+export async function runChecks(room: SavedRoom, context: Context): Promise<CheckResult[]> {
+  const { record } = room
   const results: CheckResult[] = []
   for (const [index, check] of record.scenario.checks.entries()) {
-    if (record.arm === 'baseline' && 'called' in check && asksForSkill(check.called, record)) continue
+    if (record.arm === 'baseline' && 'called' in check && asksForSkill(check.called, room)) continue
     const found = await decide(check, record, context).catch((error: unknown) => unclear(messageOf(error)))
     results.push({ ref: `check-${index + 1}`, text: describe(check), ...found })
   }

@@ -52,6 +52,11 @@ export async function stepsStarting(command: string, steps: Step[]): Promise<Sta
   return starts
 }
 
+/** The names of what a command starts. */
+export function programsIn(command: string): string[] {
+  return commandsIn({ words: command.trim().split(/\s+/) }).map(([path = '']) => basename(path))
+}
+
 /** Its own words, and those of what it runs: `uv run python card.py` also starts `python` and `card.py`. */
 function commandsIn({ words }: Pick<Invocation, 'words'>): string[][] {
   const name = basename(words[0] ?? '')

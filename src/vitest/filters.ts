@@ -10,6 +10,11 @@ export function excludedByFlag(vitest: Vitest): string[] {
   return (vitest.config as { cliExclude?: string[] }).cliExclude ?? []
 }
 
+/** Vitest gives this flag to the root project alone too. The same setting in the root config speaks only of unit tests. */
+export function checksOnlyTypes({ config }: Vitest): boolean {
+  return Boolean(config.typecheck.only) && process.argv.some((word) => word.startsWith('--typecheck.only'))
+}
+
 /** Whether some of these files may yet be passed over, by a shard or by a filter that only a runner applies. */
 export function isFilteredByRunner(vitest: Vitest, specifications: TestSpecification[]): boolean {
   const { tagsFilter, shard } = vitest.config

@@ -2,6 +2,7 @@ import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { packageFile } from '../base/paths.ts'
 import { parseOptions } from '../config/resolve.ts'
 import type { Options } from '../config/schema.ts'
+import { checksOnlyTypes } from './filters.ts'
 import type { Host } from './host.ts'
 import { stubFor } from './stub.ts'
 
@@ -18,7 +19,10 @@ export function qualityLoop(options: Options): TestProjectInlineConfiguration {
     api: { options },
     async configureVitest(context) {
       // Scenarios cost money, so they run only when asked for by name. A wildcard does not count.
-      if (context.vitest.config.project.includes(PROJECT) || context.vitest.config.mergeReports) {
+      const isNamed = context.vitest.config.project.includes(PROJECT)
+      if (isNamed && checksOnlyTypes(context.vitest)) {
+        context.vitest.logger.log('--typecheck.only runs no scenario. Leave it out to measure.')
+      } else if (isNamed || context.vitest.config.mergeReports) {
         host = await (await import('./attach.ts')).attach(context, options)
       } else if (context.vitest.projects.length === 1 || process.argv.some((word) => /\.md(:\d+)?$/.test(word))) {
         context.vitest.logger.log(`Scenarios run only when asked for: npx vitest --project ${PROJECT}`)

@@ -64,8 +64,23 @@ test('listing, a bare run beside unit tests, a wildcard and a filter that matche
   expect(existsSync(join(made.dir, '.quality-loop'))).toBe(false)
 })
 
+test.each(['--typecheck.only', '--typecheck.only=true'])('%s spends nothing', async (flag) => {
+  const made = project(files, { operator: false })
+  const model = await made.serve(turns())
+  const { all } = await made.vitest([flag])
+  expect(model.requests).toEqual([])
+  expect(all).toContain('--typecheck.only runs no scenario')
+})
+
 const withRoot = (settings: string, others = '') =>
   configText({ product: { skills: ['skill'] }, operator: false }, others).replace('test: {', `test: { ${settings},`)
+
+test('unit tests that only check types do not keep scenarios from running', async () => {
+  const made = project({ ...files, 'vitest.config.mjs': withRoot('typecheck: { enabled: true, only: true }') })
+  await made.serve(turns())
+  await made.vitest()
+  expect(measured(made)).toEqual(['one', 'two'])
+})
 
 test("the root config's rules for unit tests change neither the exit status nor a reporter's output", async () => {
   const coverage = "{ enabled: true, provider: 'custom', customProviderModule: './cover.js' }"

@@ -8,6 +8,7 @@ function another(text: string, earlier: string[] = []): string[] {
 
 function withSharedOptions(command: Command): Command {
   return command
+    .option('--setup <command>', 'installs dependencies, in the sandbox')
     .option('--max-iterations <n>', 'builders to start in all (default: 3 a step, and at least 10)', whole(1, 10_000))
     .option('--budget <dollars>', 'for every agent and room together (default: 10)', positive)
     .option('--minutes <n>', 'for the whole run (default: 120)', positive)
@@ -29,7 +30,6 @@ export function addFixCommands(program: Command): void {
     .argument('[ids...]', 'the findings to fix (default: all that are open)')
     .option('--task <file>', 'do this task instead')
     .option('--gate <command>', 'a shell command that must pass; repeatable (default: found by an agent)', another)
-    .option('--setup <command>', 'installs dependencies, in the sandbox')
     .option('--steps <n>', 'plan exactly this many steps', whole(1, 250))
     .addOption(
       new Option('--granularity <n>', 'from 0 (one step) to 16 (160 to 250)')

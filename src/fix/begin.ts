@@ -112,9 +112,10 @@ export async function reopenRun(dir: string, session: Session, cleanup: Cleanup)
     { ...session, dir, state, settings, project, origin, clone: new Clone(join(dir, 'repo.git')) },
     cleanup,
   )
-  // What a person has newly allowed may change a verdict.
-  const rejected = session.flags.allow?.length ? {} : state.rejected
-  await run.save({ flags, rejected, ending: undefined, idle: state.ending?.outcome === 'stalled' ? 0 : state.idle })
+  // What a person has newly allowed or installed may change a verdict.
+  const rejected = session.flags.allow?.length || session.flags.setup ? {} : state.rejected
+  const idle = state.ending?.outcome === 'stalled' ? 0 : state.idle
+  await run.save({ flags, rejected, idle, setup: session.flags.setup ?? state.setup, ending: undefined })
   return run
 }
 

@@ -31,7 +31,8 @@ export async function prepareGates(run: Run): Promise<void> {
   if (state.verified) return
   if (setup) await run.write('base/setup.log', setup.output)
   if (setup && setup.code !== 0 && !state.fromNothing) {
-    throw new Stop('error', `The set-up command \`${state.setup}\` ${setup.how}.\n${clip(setup.output.trim(), 2000)}`)
+    const cause = `The set-up command \`${state.setup}\` ${setup.how}.\n${clip(setup.output.trim(), 2000)}`
+    throw new Stop('error', `${cause.trim()}\nTo use another, give --setup COMMAND.`)
   }
   for (const result of await runGates(run, state.base, 'base')) {
     const log = await readFile(join(run.dir, result.log), 'utf8')
@@ -44,7 +45,7 @@ export async function prepareGates(run: Run): Promise<void> {
     const isStarved = !result.passed && testsThat('passed', result).length === 0 && lacksPackage(log)
     if (((cannotStart && !result.inventory) || isStarved) && !isToCome) {
       const advice =
-        'Check the command. If it needs packages, install them or start again with --setup. If it lies outside the system folders, give --path.'
+        'If it needs packages, install them or give --setup COMMAND. If it lies outside the system folders, give --path. If it is the wrong command, start a new run with --gate.'
       throw new Stop('error', `The gate \`${result.command}\` cannot start.\n${clip(log.trim(), 1000)}\n${advice}`)
     }
     run.console.say(`At the base, ${describeGate(result)}`)

@@ -46,6 +46,17 @@ function marked(marker: string) {
 const until = (check: () => unknown) => vi.waitFor(check, { timeout: 120_000, interval: 50 })
 
 describe.skipIf(!hasSandbox)('quality-loop fix', () => {
+  test('a gate that lacks its set-up, and a set-up that fails, are mended by the advice that is printed', async () => {
+    const { cli } = await setUp({ status: turns({ write: 'new.txt', text: 'a' }, DONE), verdict: turns(ACCEPT) })
+    const first = await cli(['fix', '--task', 'TASK.md', '--gate', 'lint', '--steps', '1', '--name', 'x'])
+    expect(first.stdout).toMatch(/cannot start[^]*--setup[^]*Resume +quality-loop resume x/)
+    const second = await cli(['resume', 'x', '--setup', 'false'])
+    expect(second.stdout).toMatch(/`false` exited[^]*--setup/)
+    const install = 'mkdir -p node_modules/.bin; echo true > node_modules/.bin/lint; chmod +x node_modules/.bin/lint'
+    const third = await cli(['resume', 'x', '--setup', install])
+    expect(third.stdout).toContain('complete: ')
+  })
+
   test('the contract: no config, a builder and a verifier that can run the gates, JSON, and a branch', async () => {
     const { dir, cli, model, roles } = await setUp({
       status: turns({ shell: `echo '${FIXED.trim()}' > sum.js; env` }, { write: 'NOTES.md', text: 'Sign.\n' }, DONE),

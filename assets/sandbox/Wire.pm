@@ -1,13 +1,13 @@
 # What call.pl and serve.pl say to each other, over a Unix socket.
 #
-# These three files are Perl because Debian, Ubuntu and macOS always have it, it starts several times faster than Node,
+# These files are Perl because Debian, Ubuntu and macOS always have it, it starts several times faster than Node,
 # and unlike Node or a shell it can hand an open file to another process. They need no modules.
 package Wire;
 use strict;
 
 # Loading the Socket and Config modules for these would take three quarters of the time that a command costs.
 our ($AF_UNIX, $AF_INET, $SOCK_STREAM, $SHUT_WR) = (1, 2, 1, 1);
-my ($SOL_SOCKET, $SCM_RIGHTS) = (1, 1);    # Used on Linux only.
+our ($AF_INET6, $SOL_SOCKET, $SCM_RIGHTS) = (10, 1, 1);    # Used on Linux only.
 my ($EINTR, $EAGAIN) = (4, $^O eq 'linux' ? 11 : 35);
 
 # Each connection opens with the command's key, the caller's process id, and what the connection carries:
@@ -17,8 +17,8 @@ our ($COPIED, $HANDED) = (3, 4);
 
 # Linux's system calls, by the processor that Perl's own ELF header names. Empty elsewhere.
 my %BY_PROCESSOR = (
-  62  => { sendmsg => 46,  recvmsg => 47,  prctl => 157 },    # x86-64
-  183 => { sendmsg => 211, recvmsg => 212, prctl => 167 },    # arm64
+  62  => { sendmsg => 46,  recvmsg => 47,  prctl => 157, setns => 308 },    # x86-64
+  183 => { sendmsg => 211, recvmsg => 212, prctl => 167, setns => 268 },    # arm64
 );
 our %SYSCALL;
 if ($^O eq 'linux' and open my $perl, '<', $^X) {

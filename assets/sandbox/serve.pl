@@ -1,19 +1,20 @@
 # The first process of an enclosure. It runs what call.pl asks for, and carries listed ports to the outside.
 #   serve.pl DOOR INSIDE PORCH
-# Its input holds the launcher's key, the environment and the ports, and then stays open. When it closes, everything
-# here ends.
+# Its input holds the launcher's key, the environment, the ports and those of them to keep from a neighbour, and then
+# stays open. When it closes, everything here ends. Its output says when it is ready, and names each dropped connection.
 use strict;
 
 my ($door, $inside, $porch) = @ARGV;
 require "$door/Wire.pm";
-my ($NO_HANG, $SET_CHILD_SUBREAPER, $BACKLOG) = (1, 36, 128);
+my ($NO_HANG, $SET_CHILD_SUBREAPER, $BACKLOG, $SO_LINGER, $EADDRINUSE) = (1, 36, 128, 13, 98);
 
 $0 = 'init';
 my ($launcher_key) = Wire::read_list(\*STDIN);
 my @environment = Wire::read_list(\*STDIN);
-my %ports = map { $_ => listener($Wire::AF_INET, loopback_address($_)) } Wire::read_list(\*STDIN);
+my @listeners = map { loopback_listeners($_) } Wire::read_list(\*STDIN);
+my %guarded = map { $_ => 1 } Wire::read_list(\*STDIN);
 chdir $porch or die "$porch: $!\n";
-my $entrance = listener($Wire::AF_UNIX, Wire::unix_address('socket'));
+my $entrance = listener($Wire::AF_UNIX, Wire::unix_address('socket')) // die "Cannot listen: $!\n";
 chdir $inside or die "$inside: $!\n";
 stand_in_for_init() if $$ != 1;
 syswrite STDOUT, "ready\n";
@@ -21,23 +22,28 @@ syswrite STDOUT, "ready\n";
 my %copied;    # Each caller's streams, until its request comes.
 $SIG{CHLD} = 'IGNORE';
 SERVING: while (1) {
-  for my $ready (Wire::readable(undef, \*STDIN, $entrance, values %ports)) {
+  for my $ready (Wire::readable(undef, \*STDIN, $entrance, @listeners)) {
     last SERVING if $ready == \*STDIN;
     accept(my $connection, $ready) or next;
     if ($ready == $entrance) { admit($connection) }
-    else { apart(\&carry, $connection, grep { $ports{$_} == $ready } keys %ports) }
+    else { apart(\&carry, $connection, unpack 'x2 n', getsockname $ready) }
   }
 }
 end_descendants() if $$ != 1;    # The kernel does this for process 1.
 
-sub loopback_address { pack 'S n C4 x8', $Wire::AF_INET, $_[0], 127, 0, 0, 1 }
+# At 127.0.0.1 and, if the kernel has IPv6, at ::1.
+sub loopback_listeners {
+  my ($port) = @_;
+  my $four = listener($Wire::AF_INET, pack 'S n C4 x8', $Wire::AF_INET, $port, 127, 0, 0, 1);
+  my $six = $four && listener($Wire::AF_INET6, pack 'S n x19 C x4', $Wire::AF_INET6, $port, 1);
+  die "Cannot listen at port $port: $!\n" if !$four || !$six && $! == $EADDRINUSE;
+  return $four, $six // ();
+}
 
 sub listener {
   my ($family, $address) = @_;
-  my $socket;
-  socket($socket, $family, $Wire::SOCK_STREAM, 0) && bind($socket, $address) && listen($socket, $BACKLOG)
-    or die "Cannot listen: $!\n";
-  return $socket;
+  socket(my $socket, $family, $Wire::SOCK_STREAM, 0) or return;
+  return bind($socket, $address) && listen($socket, $BACKLOG) ? $socket : undef;
 }
 
 # Leaves the process group, so as to outlive a kill of it and tidy up, and on Linux adopts what commands detach.
@@ -65,7 +71,7 @@ sub children {
 sub apart {
   my ($work, @arguments) = @_;
   return if fork // 1;
-  close $_ for $entrance, values %ports;
+  close $_ for $entrance, @listeners;
   %copied = ();
   $work->(@arguments);
   exit;
@@ -73,11 +79,23 @@ sub apart {
 
 sub carry {
   my ($near, $port) = @_;
+  return if $guarded{$port} && !is_own($near, $port);
   my $far = Wire::dial("port-$port") // return;
   my ($from, $to) = (fork // return) ? ($near, $far) : ($far, $near);
   $SIG{PIPE} = 'IGNORE';
   1 while Wire::copy_some($from, $to);
   shutdown $to, $Wire::SHUT_WR;
+}
+
+sub is_own {
+  my ($near, $port) = @_;
+  require './Owner.pm';
+  my $owner = Owner::of($near);
+  return 1 if $owner eq 'own';
+  # One that only looked whether the port is open has lost nothing.
+  syswrite STDOUT, "$port $owner\n" if $owner ne 'gone' || sysread $near, my $byte, 1;
+  setsockopt $near, $Wire::SOL_SOCKET, $SO_LINGER, pack 'i i', 1, 0;    # A reset, which no client takes for an answer.
+  return 0;
 }
 
 sub admit {

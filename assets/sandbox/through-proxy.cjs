@@ -16,7 +16,7 @@ net.Socket.prototype.connect = function (...args) {
   openTunnel(net.isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`).then(
     async (tunnel) => {
       this.once('close', () => tunnel.destroy())
-      const relay = await relayTo(tunnel)
+      const relay = await relayTo(tunnel, this)
       if (this.destroyed) tunnel.destroy()
       else connect.call(this, { ...options, host: '127.0.0.1', port: relay, family: 4 }, onConnect)
     },
@@ -42,10 +42,13 @@ function openTunnel(target) {
   })
 }
 
-// TLS works on a socket's own descriptor, so the program's socket needs a real connection: this port takes just one.
-function relayTo(tunnel) {
+// TLS works on a socket's own descriptor, so the program's socket needs a real connection. This port takes just that
+// one, since the room's other side shares the loopback.
+function relayTo(tunnel, socket) {
   return new Promise((resolve) => {
     const relay = net.createServer({ allowHalfOpen: true }, (near) => {
+      const { address, port } = socket.address() ?? {}
+      if (near.remoteAddress !== address || near.remotePort !== port) return near.destroy()
       relay.close()
       tunnel.allowHalfOpen = true
       tunnel.on('error', () => near.destroy())

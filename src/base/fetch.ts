@@ -1,3 +1,4 @@
+import { isLoopback } from './loopback.ts'
 import type { Env } from './process.ts'
 
 /** A `fetch` for one service, through the proxy that the variables name for it. Node's own ignores them. */
@@ -19,13 +20,11 @@ export function proxyFor({ protocol, hostname, port }: URL, env: Env): string | 
     [hostname, `${hostname}:${port || (isSecure ? 443 : 80)}`].some((host) =>
       `.${host}`.endsWith(entry.replace(/^\*?\.?/, '.')),
     )
-  const direct = [
-    'localhost',
-    '127.0.0.1',
-    '[::1]',
-    ...(read('no_proxy')
+  const direct =
+    read('no_proxy')
       ?.toLowerCase()
-      .match(/[^\s,]+/g) ?? []),
-  ]
-  return direct.some(covers) ? undefined : (isSecure && read('https_proxy')) || read('http_proxy')
+      .match(/[^\s,]+/g) ?? []
+  return isLoopback(hostname) || direct.some(covers)
+    ? undefined
+    : (isSecure && read('https_proxy')) || read('http_proxy')
 }

@@ -1,5 +1,6 @@
 // Every call to the product's MCP servers passes through the host, where the rules for live services hold.
 import type { Tool } from '@modelcontextprotocol/sdk/types.js'
+import { isLoopback } from '../base/loopback.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { createMask } from '../base/mask.ts'
 import { connect, type Connection } from '../mcp/connection.ts'
@@ -13,7 +14,6 @@ import type { RoomPlan } from './furnish.ts'
 import type { ProductSide } from './sides/product-side.ts'
 import { secretsOf } from './secrets.ts'
 import type { Server } from '../surface/servers.ts'
-import { isLoopback } from './sides/side.ts'
 
 export interface Gateway extends Server {
   url: string

@@ -11,12 +11,11 @@ import { checkBaseline, skillSeen } from './baseline.ts'
 import { withFolders, type RoomPlan } from './furnish.ts'
 import { checkRequirements, startServers } from './inspect.ts'
 import { NOTHING_INSTALLED, installSurface, instructionsFor } from './install.ts'
-import { crossingIn, unlessCrossing } from './blame/apart.ts'
 import { lackingOfPlugin, unansweredDialogs } from './blame/lacking.ts'
 import { openProductSide } from './sides/product-side.ts'
 import type { Scene } from './blame/scene.ts'
 import { wantsShell } from '../surface/surface.ts'
-import { hinderedCall } from './blame/trouble.ts'
+import { droppedConnection, hinderedCall } from './blame/trouble.ts'
 import { variablesFor } from './sides/variables.ts'
 import { hooksWithheld, withheldFrom } from './blame/withheld.ts'
 
@@ -28,11 +27,11 @@ export interface Room {
   limits: Partial<Limits>
   /** Starts both sides ahead of need, where the agent has the product's CLI and is all but sure to run it. */
   warmUp(): Promise<void>
-  /** Connects to a server that the agent's shell started. */
+  /** Connects to a server that either side started. */
   dial(port: number): Promise<Duplex | undefined>
   /** Ends both sides. */
   stop(): Promise<void>
-  withheld(steps: Step[], messages?: Message[], byBrowser?: Withheld[]): Withheld[]
+  withheld(steps: Step[], messages?: Message[]): Withheld[]
   /** Why the room is not measured: a server died, our walls made a product call fail, or a baseline saw a skill. */
   trouble(steps: Step[]): string | undefined
 }
@@ -68,9 +67,10 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
 
   const installed = arm === 'product' ? await installSurface(plan, shell || hooks) : NOTHING_INSTALLED
   const side = await openProductSide(plan, ports, installed.paths)
+  const beside = shell || hooks
   const confinement = choice.missing
     ? undefined
-    : await openAgentSide(plan, { surface: installed, product: side, lend, ports: roomPorts, programFiles })
+    : await openAgentSide(plan, { surface: installed, product: side, lend, beside, ports: roomPorts, programFiles })
   if (confinement) await checkRequirements(plan, confinement.enclosure)
   const { tools, servers } = await startServers(plan, side)
 
@@ -82,7 +82,6 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
   const confined = choice.sandbox.backend !== 'none'
   const lent = lendsCli ? await variablesFor(plan) : []
   const toolsOf = (server: string): string[] => tools.flatMap((tool) => (tool.server === server ? tool.name : []))
-  const reached = new Set<string>()
   const scene = (): Scene => ({
     config,
     surface,
@@ -91,8 +90,6 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     lent,
     hidden: side?.hidden ?? [],
     confined,
-    reached,
-    apart: !['none', 'seatbelt'].includes(choice.sandbox.backend),
     blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
   })
   return {
@@ -129,25 +126,23 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
       for (const each of [confinement, side]) await each?.enclosure.warmUp()
     },
     async dial(port) {
-      // Unconfined, that would be any port of this machine.
-      if (!shell || !confinement || !confined) return undefined
-      const far = await dialInside(confinement.enclosure, port)
-      if (far) reached.add(String(port))
-      return far
+      // The browser is the product's, so it gets that side's ports. Unconfined, it would get any of this machine's.
+      const from = side ?? (shell ? confinement : undefined)
+      return from && confined ? dialInside(from.enclosure, port) : undefined
     },
     async stop() {
       await Promise.all([confinement?.enclosure.close(), ...servers.map((server) => server.close())])
       await side?.enclosure.close()
     },
-    withheld: (steps, messages = [], byBrowser = []) => [
-      ...unlessCrossing([...withheldFrom(steps, scene()), ...byBrowser], crossingIn(steps, scene())),
+    withheld: (steps, messages = []) => [
+      ...withheldFrom(steps, scene()),
       ...(hooks ? hooksWithheld(messages, scene()) : []),
       ...(arm === 'product' && surface.plugin ? lackingOfPlugin(surface.plugin, config, steps) : []),
       ...unansweredDialogs(steps, servers),
     ],
     trouble: (steps) =>
       servers.map((server) => server.trouble()).find(Boolean) ??
-      crossingIn(steps, scene())?.reason ??
+      droppedConnection([confinement, side].flatMap((each) => each?.enclosure.doubtedPorts() ?? [])) ??
       hinderedCall(steps, scene()) ??
       (arm === 'baseline' ? skillSeen(steps, surface) : undefined),
   }

@@ -42,7 +42,7 @@ export async function recordAttempt(visit: Visit, prepared: Prepared, attempt: A
   const { scenario, room, stage, agentVersion, setAside, existing } = prepared
   const { steps, messages, reply, elapsedMs } = attempt.transcript
   const ending = endingOf(attempt.outcome, prepared.trouble(steps) ?? (await stage.trouble(steps)))
-  const withheld = room.withheld(steps, messages, await stage.withheld(steps))
+  const withheld = [...room.withheld(steps, messages), ...(await stage.withheld(steps))]
   await stage.survey()
   await room.stop()
   const record: RoomRecord = {

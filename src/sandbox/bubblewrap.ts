@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import which from 'which'
 import { QualityLoopError } from '../base/error.ts'
 import { type Command, runCommand } from '../base/process.ts'
+import { PERL, copyAsset } from './door.ts'
 import { MB, enforceable, limiter, pinner } from './linux-limits.ts'
 import { type Layout, type RealMount, isShown, layOut, merge, withoutIdle } from './mounts.ts'
 import type { Limits, Mount } from './seam.ts'
@@ -28,7 +29,8 @@ export async function bubblewrapWalls(wanted: Limits): Promise<Walls> {
   const limits = enforceable(wanted)
   // Ubuntu 22.04's bubblewrap cannot limit the size of a folder in memory, and one that is setuid refuses to.
   const { stdout: help } = await runCommand([bwrap, '--help'], { cwd: '/', env: {} })
-  const canSize = help.includes('--size') && !(statSync(bwrap).mode & SETUID)
+  const isSetuid = (statSync(bwrap).mode & SETUID) !== 0
+  const canSize = help.includes('--size') && !isSetuid
   // Root needs no capability to change the kernel's settings, and bubblewrap takes their folder for read-only already.
   const kernel = process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []
   const inMemory = [...(canSize ? ['--size', `${wanted.memoryMb * MB}`] : []), '--tmpfs']
@@ -37,10 +39,13 @@ export async function bubblewrapWalls(wanted: Limits): Promise<Walls> {
     backend: 'bubblewrap',
     limits,
     network: 'own',
+    // A setuid bubblewrap makes a network that only root can enter. Wire.pm knows the system calls of two processors.
+    joins: !isSetuid && ['x64', 'arm64'].includes(process.arch),
     streams: 'hand',
     confine: async (server, site) => ({
       command: commandOf([
-        [bwrap, '--unshare-all', '--die-with-parent', '--as-pid-1', '--cap-drop', 'ALL', '--hostname', 'sandbox'],
+        site.neighbour ? besideNeighbour(bwrap, site.neighbour, site.scratch) : [bwrap, '--unshare-all'],
+        ['--die-with-parent', '--as-pid-1', '--cap-drop', 'ALL', '--hostname', 'sandbox'],
         ['--proc', '/proc', ...kernel, '--dev', '/dev'],
         site.tmp ? ['--bind', site.tmp.folder, '/tmp'] : [...inMemory, '/tmp'],
         ['/var/tmp', '/dev/shm', ...(site.tmp?.pins ?? [])].flatMap((path) => [...inMemory, path]),
@@ -52,6 +57,13 @@ export async function bubblewrapWalls(wanted: Limits): Promise<Walls> {
       ]),
     }),
   }
+}
+
+function besideNeighbour(bwrap: string, neighbour: string, scratch: string): Command {
+  const [uid, gid] = [process.getuid?.(), process.getgid?.()]
+  // In the namespace that owns the network, an ordinary user goes by the id 0.
+  const asUser = uid === 0 ? [] : ['--unshare-user', '--uid', `${uid}`, '--gid', `${gid}`]
+  return [PERL, copyAsset('join.pl', scratch), neighbour, bwrap, '--unshare-all', '--share-net', ...asUser]
 }
 
 function commandOf(parts: Command[]): Command {
@@ -117,7 +129,10 @@ function identityArguments(scratch: string): string[] {
   const files = {
     passwd: `user:x:${uid}:${gid}::/tmp:/bin/bash\n`,
     group: `user:x:${gid}:\n`,
-    hosts: '127.0.0.1 localhost sandbox\n',
+    hosts: '127.0.0.1 localhost sandbox\n::1 localhost\n',
+    // Both addresses are `localhost`, and a program that takes only one takes the first.
+    'host.conf': 'multi on\n',
+    'gai.conf': 'precedence ::ffff:0:0/96 100\n',
   }
   return Object.entries(files).flatMap(([name, text]) => {
     writeFileSync(join(scratch, name), text)

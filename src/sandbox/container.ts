@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { basename, dirname, join, relative } from 'node:path'
@@ -41,11 +41,12 @@ export async function containerWalls(engine: Engine, settings: SandboxSettings):
     backend: engine,
     limits,
     network: 'own',
+    joins: true,
     streams: 'hand',
-    async confine(server, { layout, scratch }) {
-      const name = `room-${randomUUID()}`
+    async confine(server, { layout, scratch, neighbour }) {
+      const name = containerName(scratch)
       const command = [
-        [engine, 'run', '--rm', '--interactive', '--name', name, '--network', 'none', '--hostname', 'sandbox'],
+        [engine, 'run', '--rm', '--interactive', '--name', name, ...networkArguments(neighbour)],
         ['--read-only', '--cap-drop', 'ALL', '--security-opt', 'no-new-privileges', ...flags],
         // SELinux would refuse the mounts, and the other cure relabels the user's files.
         ['--security-opt', 'label=disable', `--shm-size=${settings.limits.memoryMb}m`],
@@ -57,6 +58,17 @@ export async function containerWalls(engine: Engine, settings: SandboxSettings):
       return { command, env: asUser.env, sweep: () => runCommand([engine, 'rm', '--force', name], asUser) }
     },
   }
+}
+
+function containerName(scratch: string): string {
+  return `room-${createHash('sha256').update(scratch).digest('hex').slice(0, 32)}`
+}
+
+// Docker refuses a host name for a container that joins another's network.
+function networkArguments(neighbour: string | undefined): string[] {
+  return neighbour
+    ? ['--network', `container:${containerName(neighbour)}`]
+    : ['--network', 'none', '--hostname', 'sandbox']
 }
 
 /** Runs as the owner of the mounted files, under the limits that the engine says it can enforce. */

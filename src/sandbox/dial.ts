@@ -4,9 +4,10 @@ import { launch } from '../base/process.ts'
 import type { Enclosure } from './seam.ts'
 
 // The dot says that it has connected. It ends when the server hangs up.
-const RELAY = 'exec 3<>"/dev/tcp/127.0.0.1/$0" && printf . && { cat <&0 >&3 2>&- & exec cat <&3; }'
+const RELAY = `{ exec 3<>"/dev/tcp/127.0.0.1/$0" || exec 3<>"/dev/tcp/::1/$0"; } &&
+  printf . && { cat <&0 >&3 2>&- & exec cat <&3; }`
 
-/** A connection to a port of the enclosure's own loopback, if something listens there. */
+/** A connection from outside to a port of the enclosure's loopback, if something listens there. */
 export async function dialInside({ launcher }: Enclosure, port: number): Promise<Duplex | undefined> {
   const child = launch([launcher, 'bash', '--norc', '-c', RELAY, String(port)], { cwd: '/', env: {} })
   const { stdin, stdout, stderr } = child

@@ -19,6 +19,8 @@ export class Door {
   readonly front: string
   /** The grants, and whatever else only this enclosure sees. */
   readonly inside: string
+  /** The server makes its socket here, where it can write. Both are gone from there before any command runs. */
+  readonly porch: string
   readonly launcher: string
   /** Runs anything. It is in no file that the enclosure sees, since a lent command might be asked to show that file. */
   readonly launcherKey: string = newKey()
@@ -28,6 +30,7 @@ export class Door {
     this.scratch = realpathSync.native(scratch)
     this.front = join(this.scratch, 'door')
     this.inside = join(this.scratch, 'inside')
+    this.porch = join(this.scratch, 'porch')
     this.launcher = join(this.scratch, 'launch')
     this.#streams = streams
     for (const folder of [this.front, this.inside]) mkdirSync(folder, { mode: 0o700 })

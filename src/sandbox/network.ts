@@ -3,40 +3,54 @@ import { createServer } from 'node:http'
 import { type AddressInfo, connect } from 'node:net'
 import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
+import { LOCALHOST, isLocalhost, localPort, parseHost, spellings } from '../base/loopback.ts'
 import { copyAsset } from './door.ts'
 import type { EnclosureSpec } from './seam.ts'
 import { listenAt } from './socket.ts'
 
 export interface Network {
-  /** The ports of this machine's loopback that the enclosure may reach, the proxy's among them. */
-  ports: number[]
+  /** Each port that leads out of the enclosure, the proxy's among them, and the port of this machine that it leads to. */
+  routes: Map<number, number>
   variables: Record<string, string>
 }
 
-const LOOPBACK = ['localhost', '127.0.0.1', '::1']
+interface Setting {
+  inside: string
+  blocked: Set<string>
+  cleanup: Cleanup
+  /** Where the proxy answers, on a loopback that is not this machine's. */
+  proxyPort?: number
+}
+
 /** Nothing inside has the right to listen below this port. */
 const FIRST_FREE_PORT = 1024
 
+/** The ports of this machine's loopback that any program inside reaches as they are. */
+export function directPorts({ hosts, ports = [] }: Pick<EnclosureSpec, 'hosts' | 'ports'>): number[] {
+  const listed = hosts.map((host) => localPort(host) ?? 0).filter((port) => port >= FIRST_FREE_PORT)
+  return [...new Set([...ports, ...listed])]
+}
+
 /** A service on this machine is reached at its own port, by any program. Every other host is reached through a proxy. */
-export async function openNetwork(
-  { hosts, ports = [], env, noteRefusals }: EnclosureSpec,
-  { inside, blocked, cleanup }: { inside: string; blocked: Set<string>; cleanup: Cleanup },
-): Promise<Network> {
-  if (hosts.length === 0 && !noteRefusals) return { ports: [...new Set(ports)], variables: {} }
-  const local = hosts.map(parseHost).filter(({ name }) => LOOPBACK.includes(name))
-  const localPorts = local.flatMap(({ port = 0 }) => (port >= FIRST_FREE_PORT ? [port] : []))
-  const direct = [...new Set([...ports, ...localPorts])]
-  const allowed = [...hosts, ...direct.flatMap((port) => [`localhost:${port}`, `127.0.0.1:${port}`])]
-  const proxyPort = await (hosts.length > 0 ? startProxy(allowed, blocked, cleanup) : refuseAll(blocked, cleanup))
+export async function openNetwork(spec: EnclosureSpec, setting: Setting): Promise<Network> {
+  const { hosts, env, noteRefusals } = spec
+  const { inside, blocked, cleanup } = setting
+  const direct = directPorts(spec)
+  const routes = new Map(direct.map((port) => [port, port]))
+  if (hosts.length === 0 && !noteRefusals) return { routes, variables: {} }
+  const allowed = [...hosts, ...direct.flatMap((port) => spellings(`localhost:${port}`))]
+  const outer = await (hosts.length > 0 ? startProxy(allowed, blocked, cleanup) : refuseAll(blocked, cleanup))
+  const { proxyPort = outer } = setting
   const proxy = `http://127.0.0.1:${proxyPort}`
+  const needsProxy = (host: string): boolean => isLocalhost(host) && !direct.includes(localPort(host) ?? 0)
   const proxying = {
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,
-    NO_PROXY: localPorts.length === local.length ? LOOPBACK.join(',') : '',
+    NO_PROXY: hosts.some(needsProxy) ? '' : LOCALHOST.join(','),
   }
   const preload = `--require ${JSON.stringify(copyAsset('through-proxy.cjs', inside))}`
   return {
-    ports: [...direct, proxyPort],
+    routes: routes.set(proxyPort, outer),
     variables: {
       ...proxying,
       ...Object.fromEntries(Object.entries(proxying).map(([name, value]) => [name.toLowerCase(), value])),
@@ -46,9 +60,9 @@ export async function openNetwork(
 }
 
 /** The outer half of carrying ports into an enclosure with a loopback of its own. serve.pl is the inner half. */
-export async function carryPorts(ports: number[], inside: string, cleanup: Cleanup): Promise<void> {
-  for (const port of ports) {
-    await listenAt(join(inside, `port-${port}`), cleanup, (near) => {
+export async function carryPorts({ routes }: Network, inside: string, cleanup: Cleanup): Promise<void> {
+  for (const [inner, port] of routes) {
+    await listenAt(join(inside, `port-${inner}`), cleanup, (near) => {
       const far = connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true })
       far.on('error', () => near.destroy())
       near.on('close', () => far.destroySoon())
@@ -59,7 +73,7 @@ export async function carryPorts(ports: number[], inside: string, cleanup: Clean
 
 /** Whether `hosts`, each `name`, `*.name` or `name:port`, let a connection through. */
 export function isListed(hosts: string[], hostname: string, port: number): boolean {
-  const asked = plainName(hostname)
+  const asked = parseHost(hostname).name
   return hosts.map(parseHost).some((listed) => {
     const matches = listed.name.startsWith('*.') ? asked.endsWith(listed.name.slice(1)) : asked === listed.name
     return matches && (listed.port ?? port) === port
@@ -97,13 +111,4 @@ async function refuseAll(blocked: Set<string>, cleanup: Cleanup): Promise<number
   await once(server.listen(0, '127.0.0.1'), 'listening')
   cleanup.add('stop refusing connections', () => server.close().closeAllConnections())
   return (server.address() as AddressInfo).port
-}
-
-function parseHost(host: string): { name: string; port?: number } {
-  const [, name = host, port] = /^([^:]*|\[.*\]):(\d+)$/.exec(host) ?? []
-  return { name: plainName(name), port: port ? Number(port) : undefined }
-}
-
-function plainName(name: string): string {
-  return name.toLowerCase().replace(/^\[|[\].]$/g, '')
 }

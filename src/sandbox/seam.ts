@@ -46,10 +46,12 @@ export interface EnclosureSpec {
   hosts: string[]
   /** Have `blockedHosts` name what was asked for even when no host is listed. */
   noteRefusals?: boolean
-  /** Ports of this machine's loopback that answer at `127.0.0.1` inside, such as a page's origin. */
+  /** Ports of this machine's loopback that answer at `localhost` inside, such as a page's origin. */
   ports?: number[]
   /** A folder that is /tmp inside, so that enclosures can share one. Only bubblewrap can; make them all before using any. */
   tmp?: string
+  /** An enclosure, not yet used, to share a loopback with. Neither gains the other's `hosts` or `ports`. */
+  neighbour?: Enclosure
 }
 
 /** Commands of one enclosure that another can run and cannot read. */
@@ -76,6 +78,8 @@ export interface Enclosure {
   warmUp(): Promise<void>
   /** The hosts that something inside asked for and was refused. */
   blockedHosts(): string[]
+  /** Its ports at which a connection was dropped, since there was no telling whether a neighbour made it. */
+  doubtedPorts(): number[]
   /** Resolves once nothing inside is alive. Safe to call twice. */
   close(): Promise<void>
 }

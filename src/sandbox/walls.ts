@@ -11,6 +11,8 @@ export interface Site {
   /** The ports of this machine's loopback that may be reached. */
   ports: number[]
   tmp?: SharedTmp
+  /** The `scratch` of a running enclosure whose loopback this one joins. Its server answers at `socket` there. */
+  neighbour?: string
 }
 
 interface Confined {
@@ -29,6 +31,8 @@ export interface Walls {
   limits: Partial<Limits>
   /** `own`: a loopback of its own, which listed ports are carried to. `filtered`: this machine's. `open`: no rule at all. */
   network: 'own' | 'filtered' | 'open'
+  /** Whether an enclosure can join another's loopback. */
+  joins?: boolean
   /** Whether a command gets its caller's own streams, or copies, which need nothing of Linux. */
   streams: 'hand' | 'copy'
   confine(server: Command, site: Site): Promise<Confined>

@@ -1,9 +1,9 @@
-// The browser's way to a server that the agent started in its shell, such as a dev server.
+// The browser's way to a server that the room started, such as a dev server.
 import { request as send, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 
-/** Connects to a port of the agent's side, if something listens there. */
+/** Connects to a port of the room's loopback, if something listens there. */
 export type Dial = (port: number) => Promise<Duplex | undefined>
 
 /** Passes on a request that came to a proxy. */
@@ -23,6 +23,8 @@ async function passBack(answer: IncomingMessage, response: ServerResponse): Prom
 
 /** Answers a proxy's CONNECT, which is how HTTPS and WebSockets go. */
 export function tunnel(near: Duplex, far: Duplex): void {
+  // It may have hung up while the server was dialled.
+  if (near.destroyed) return void far.destroy()
   near.write('HTTP/1.1 200 OK\r\n\r\n')
   near.on('close', () => far.destroy())
   near.pipe(far).pipe(near)

@@ -6,6 +6,7 @@ import type { AddressInfo, Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { lookup } from 'mrmime'
 import type { WebSocket } from 'ws'
+import { localPort } from '../base/loopback.ts'
 import { forward, tunnel, type Dial } from './inward.ts'
 import { EventLog } from './page/events.ts'
 import { readBody } from './page/request.ts'
@@ -31,7 +32,7 @@ export class Origin {
   readonly watch = new Watch(this.log)
   /** Our own browser shows this cookie. */
   readonly pass = { name: COOKIE, value: randomUUID() }
-  /** The server is also the browser's proxy, which lets nothing through but the agent's own servers. */
+  /** The server is also the browser's proxy, which lets nothing through but the room's own servers. */
   readonly blockedHosts = new Set<string>()
   readonly #cdpPath = `/.cdp/${randomUUID()}`
   readonly #sockets = new Set<Socket>()
@@ -41,7 +42,7 @@ export class Origin {
   readonly #spec: OriginSpec
   readonly #reached = new Set<string>()
   port = 0
-  /** Set once the room has a shell. */
+  /** Set once the room is sealed. */
   dial?: Dial
 
   constructor(spec: OriginSpec) {
@@ -52,10 +53,8 @@ export class Origin {
     this.#server.on('upgrade', (request, socket: Socket, head) => {
       this.#upgrade(request, socket, head).catch(() => socket.destroy())
     })
-    this.#server.on('connect', async ({ url = '' }, socket) => {
-      const far = await this.#reach(url.replace(/:(?:443|80)$/, ''))
-      if (far) tunnel(socket, far)
-      else socket.end('HTTP/1.1 403 Forbidden\r\n\r\n')
+    this.#server.on('connect', (request, socket) => {
+      this.#connect(request, socket).catch(() => socket.destroy())
     })
   }
 
@@ -125,10 +124,16 @@ export class Origin {
     send(200, body, type)
   }
 
-  /** A server of the agent's is not withheld just because it was not yet up, or is now down. */
+  async #connect({ url = '' }: IncomingMessage, socket: Duplex): Promise<void> {
+    const far = await this.#reach(url.replace(/:(?:443|80)$/, ''))
+    if (far) tunnel(socket, far)
+    else socket.end('HTTP/1.1 403 Forbidden\r\n\r\n')
+  }
+
+  /** A server of the room's is not withheld just because it was not yet up, or is now down. */
   async #reach(host: string): Promise<Duplex | undefined> {
-    const port = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d+)$/.exec(host)?.[1]
-    const far = port ? await this.dial?.(Number(port)) : undefined
+    const port = localPort(host)
+    const far = port ? await this.dial?.(port) : undefined
     if (far) this.#reached.add(host)
     if (this.#reached.has(host)) this.blockedHosts.delete(host)
     else this.blockedHosts.add(host)

@@ -53,7 +53,7 @@ export class Stage {
     return this
   }
 
-  /** Lets the room's tabs reach the servers that its agent starts. */
+  /** Lets the room's tabs reach the servers that it starts. */
   async reachInto(dial: Dial): Promise<void> {
     const crew = await this.#crew
     if (crew) crew.origin.dial = dial

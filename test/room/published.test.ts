@@ -41,6 +41,31 @@ describe.skipIf(!process.env.QUALITY_LOOP_TEST_PUBLISHED || !hasSandbox)('publis
     expectClean(await example('playwright-cli'))
   })
 
+  test.skipIf(!hasBrowser).for([
+    [
+      'its own browser',
+      {
+        PLAYWRIGHT_MCP_BROWSER: 'chromium',
+        PLAYWRIGHT_MCP_EXECUTABLE_PATH: '/usr/bin/chromium',
+        PLAYWRIGHT_MCP_SANDBOX: 'false',
+      },
+    ],
+    ['ours', { PLAYWRIGHT_MCP_CDP_ENDPOINT: '{{cdp}}' }],
+  ] as const)('@playwright/cli opens a dev server that the agent starts, in %s', async ([, env]) => {
+    const task = scenario(
+      'Save the title of the site.',
+      'checks = [{ file = "title.txt", contains = "Work in progress" }]',
+    )
+    const product = { cli: { 'playwright-cli': ['playwright-cli'] }, paths: ['tool/node_modules'], env }
+    const made = project({ 'scenarios/a.md': task }, { product })
+    execFileSync('npm', ['install', '--no-save', '--prefix', 'tool', '@playwright/cli@0.1.22'], { cwd: made.dir })
+    const page = `out.setHeader('content-type', 'text/html').end('<title>Work in progress</title>')`
+    const start = `(node -e "http.createServer((_, out) => ${page}).listen(5173, 'localhost', () => console.log())" 2>&1 &) | read`
+    const look = 'playwright-cli open http://localhost:5173/ && playwright-cli eval document.title >title.txt'
+    await made.measure(turns({ shell: start }, { shell: look }))
+    expectClean(made)
+  })
+
   test('@modelcontextprotocol/server-filesystem, which asks the agent for its roots', async () => {
     const files = { command: 'npx', args: ['-y', '@modelcontextprotocol/server-filesystem@2026.8.31'] }
     const task = scenario('Leave a note.', 'checks = [{ file = "note.txt", contains = "Hello" }]')

@@ -11,9 +11,11 @@ import {
 } from 'node:fs'
 import { createServer } from 'node:net'
 import { dirname, join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { checkProduct } from '../../src/room/preflight.ts'
 import { chooseSandbox } from '../../src/sandbox/choose.ts'
+import { serve } from '../sandbox/support.ts'
 import { folder } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
 import { siteFor, skill, step } from './support.ts'
@@ -224,26 +226,32 @@ describe.skipIf(!hasSandbox)('the two sides', () => {
     )
   })
 
-  const SERVE = 'python3 -m http.server 8765 >/dev/null 2>&1 & sleep 1;'
-  const GET = 'curl -sS http://localhost:8765/'
-  test.each([
-    [[SERVE, `via ${GET}`], /^In step 2 the product could not reach port 8765.*product.network/],
-    [[`${SERVE} via ${GET}`], /^In step 1 the product could not reach port 8765/],
-    [[`via ${SERVE}`, GET], /^In step 2 the agent's shell could not reach port 8765.*room.network/],
-    [[`via ${SERVE} ${GET}`], /^In step 1 the agent's shell/],
-    [['echo 8765', GET], /^$/],
-    [[`${SERVE} kill $!`, GET], /^$/],
-  ])("one side's server is out of the other's reach, and nobody is blamed: %j", async (lines, reason) => {
-    const { sh, trouble, withheld } = await (await siteFor(folder(), { product: { cli: { via: ['env'] } } })).room()
-    const steps = []
-    for (const target of lines) {
-      const output = await sh(target)
-      steps.push(step({ target, output, outcome: output.includes('curl: (7)') ? 'error' : 'ok' }, steps.length + 1))
-    }
-    expect(steps.at(-1).outcome).toBe('error')
-    expect(trouble(steps) ?? '').toMatch(reason)
-    const host = { what: 'host', name: '127.0.0.1:8765', setting: 'product.network' } as const
-    expect(withheld(steps, [], [host]).includes(host)).toBe(!trouble(steps))
+  test("each side answers the other's localhost, and keeps its own network", async () => {
+    const [mine, theirs] = [await serve(), await serve()]
+    const options = { product: { cli: { via: ['env'] }, network: [theirs.host] }, room: { network: [mine.host] } }
+    const { room } = await siteFor(folder({}), options)
+    const [{ sh, trouble, withheld, dial }, other] = [await room(), await room()]
+    const start = (port: number) =>
+      `node -e "http.createServer((_, out) => out.end('${port} ')).listen(${port}, () => console.log())" 2>&1 & ) | read`
+    await sh(`(${start(8765)}; (via ${start(8766)}`)
+    expect(await sh('via curl -sS localhost:8765; curl -sS localhost:8766')).toBe('8765 8766 ')
+    expect(await other.sh('via curl -s localhost:8765 || curl -s localhost:8766 || echo apart')).toBe('apart\n')
+    expect([trouble([]), withheld([])]).toEqual([undefined, []])
+
+    expect(await sh(`via curl -s ${mine.url} || curl -s ${theirs.url} || echo refused`)).toBe('refused\n')
+    const browser = (await dial(mine.port))!
+    browser.write('GET / HTTP/1.0\r\n\r\n')
+    expect([await text(browser), mine.asked, theirs.asked]).toEqual(['', [], []])
+    expect(withheld([])).toMatchObject([
+      { name: `localhost:${theirs.port}`, setting: 'room.network' },
+      { name: `localhost:${mine.port}`, setting: 'product.network' },
+    ])
+    expect(await sh(`curl -s ${mine.url}/a; via curl -s ${theirs.url}/b`)).toBe('hello from /a\nhello from /b\n')
+
+    await sh(
+      `via python3 -c "import ctypes, urllib.request as r; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); r.urlopen('${theirs.url}')"`,
+    )
+    await expect.poll(() => trouble([])).toContain(`dropped a connection to port ${theirs.port}`)
   })
 
   test("a skill's scripts and the agent's own import the packages that room.paths exposes", async () => {

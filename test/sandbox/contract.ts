@@ -4,9 +4,10 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from 'n
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import type { Limits, Sandbox } from '../../src/sandbox/seam.ts'
 import { folder } from '../support/folder.ts'
+import { sharesLoopback } from './neighbours.ts'
 import { detached, isRunning, open, serve, sides, uniqueSeconds, until } from './support.ts'
 
 type Get = (limits?: Partial<Limits>) => Promise<Sandbox>
@@ -272,6 +273,9 @@ for url in sys.argv[1:]:
       expect(enclosure.blockedHosts()).toEqual([unlisted.host])
     },
   )
+
+  // Seatbelt gives an enclosure no loopback of its own.
+  describe.skipIf(process.platform !== 'linux')('a shared loopback', () => sharesLoopback(get))
 
   test('every limit that it reports holds', async () => {
     const { sh, enclosure, work } = await open(await get({ memoryMb: 256, processes: 32, fileMb: 1 }))

@@ -1,8 +1,8 @@
+import { parseHost, spellings } from '../../base/loopback.ts'
 import type { Config } from '../../config/resolve.ts'
 import type { Step } from '../../record/schema.ts'
 import { isListed } from '../../sandbox/network.ts'
 import type { Server } from '../../surface/servers.ts'
-import { isLoopback } from '../sides/side.ts'
 import type { Surface } from '../../surface/surface.ts'
 
 /** What a room was and was not given, for telling our doing from the product's. */
@@ -17,10 +17,6 @@ export interface Scene {
   hidden: string[]
   /** Whether the network was really shut. */
   confined: boolean
-  /** Whether each side has a loopback of its own. */
-  apart: boolean
-  /** The agent's ports that the room's browser got through to. */
-  reached: Set<string>
   /** The hosts that each side was refused. */
   blocked: { room: string[]; product: string[] }
 }
@@ -54,7 +50,6 @@ export function unreachable({ output, outcome }: Step, { confined }: Scene, netw
 }
 
 export function lists(network: string[], host: string): boolean {
-  const [name = '', port = '443'] = host.split(':')
-  const names = isLoopback(name) ? ['localhost', '127.0.0.1'] : [name]
-  return names.some((each) => isListed(network, each, Number(port)))
+  const { port = 443 } = parseHost(host)
+  return spellings(host).some((each) => isListed(network, each, port))
 }

@@ -1,3 +1,4 @@
+import { isLocalhost } from '../../base/loopback.ts'
 import { portablePath } from '../../base/paths.ts'
 import { oneLine } from '../../base/text.ts'
 import { NOT_ALLOWED } from '../../mcp/rules.ts'
@@ -18,6 +19,16 @@ export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
     if (cause) return `Step ${step.n} failed when the product ${cause}\n${oneLine(step.output, 300)}`
   }
   return undefined
+}
+
+/** Why the room is not measured, if a side dropped a connection that may have been its own. */
+export function droppedConnection([port]: number[]): string | undefined {
+  if (!port) return undefined
+  return (
+    `The sandbox dropped a connection to port ${port}, since it could not tell which side of the room made it: ` +
+    'the program had hung up already, or hides its open files. ' +
+    'If you listed that port, list it in both room.network and product.network.'
+  )
 }
 
 /** A write that the agent asked for is a reach, and not this. */
@@ -50,6 +61,6 @@ function unlistedServices({ config: { product }, servers, confined }: Scene): st
   const programs = servers.flatMap(({ settings }) =>
     'url' in settings || settings.replay ? [] : [settings.args, settings.env],
   )
-  const named = JSON.stringify([product.env, product.cli, programs]).match(/(?:localhost|127\.0\.0\.1):\d+/g) ?? []
-  return confined ? [...new Set(named)].filter((host) => !lists(product.network, host)) : []
+  const named = JSON.stringify([product.env, product.cli, programs]).match(/(?:[\w.]+|\[[:\d]+\]):\d+/g) ?? []
+  return confined ? [...new Set(named)].filter((host) => isLocalhost(host) && !lists(product.network, host)) : []
 }

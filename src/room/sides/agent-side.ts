@@ -18,6 +18,8 @@ export interface AgentSideOptions {
   product: ProductSide | undefined
   /** Put the product's CLI on PATH. */
   lend: boolean
+  /** Share a loopback with the product side, which must not have been used yet. */
+  beside?: boolean
   ports: number[]
   /** What the agent's own program needs inside. */
   programFiles?: string[]
@@ -29,7 +31,7 @@ export type Confinement = NonNullable<Workplace['confinement']>
 export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): Promise<Confinement> {
   const { site, config, cleanup } = plan
   const { room, root } = config
-  const { surface, product, lend, ports, programFiles = [] } = options
+  const { surface, product, lend, beside, ports, programFiles = [] } = options
   const cli = Object.keys(config.product.cli).map((name) => [name, product!.command(`product.cli.${name}`)] as const)
   const loan =
     lend && cli.length > 0
@@ -61,7 +63,7 @@ export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): 
   )
   spec.mounts.push(...(loan?.mounts ?? []))
   const { sandbox } = site.choice
-  const enclosure = await sandbox.enclose(spec)
+  const enclosure = await sandbox.enclose({ ...spec, neighbour: beside ? product?.enclosure : undefined })
   cleanup.add("close the room's agent side", () => enclosure.close())
   return { sandbox, spec, enclosure }
 }

@@ -23,12 +23,6 @@ export interface Side {
   ports: number[]
 }
 
-const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])(?::\d+)?$/
-
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host)
-}
-
 export function specFor(side: Side, { config, folders, fill }: RoomPlan): EnclosureSpec {
   const { work, home, tmp, root } = folders
   const scratch = join(folders.scratch, side.name[0]!)

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import type { BrowserContext, Page } from 'playwright-core'
 import type { WebSocket } from 'ws'
 import { isInside } from '../../base/paths.ts'
+import { localPort, spellings } from '../../base/loopback.ts'
 import type { Origin } from '../origin.ts'
 import type { Setting } from '../screen.ts'
 import type { Message } from './devtools.ts'
@@ -25,7 +26,9 @@ export async function openTabs(
   { origin, refused }: { origin: Origin; refused: Refused },
   setting: Setting,
 ): Promise<Tabs> {
-  const hosts = setting.config.product.network.map(setting.fill).flatMap(spellings)
+  const hosts = setting.config.product.network
+    .map(setting.fill)
+    .flatMap((host) => (localPort(host) ? spellings(host) : host))
   const proxy = { server: `http://${origin.host}`, bypass: ['<-loopback>', origin.host, ...hosts].join(',') }
   const context = await browser.playwright.newContext({ proxy, acceptDownloads: false, viewport: null })
   setting.cleanup.add('close the tabs', () => context.close())
@@ -71,12 +74,6 @@ export async function openTabs(
       socket.resume()
     },
   }
-}
-
-/** As in the sandbox, a port of this machine is open under both of its names. */
-function spellings(host: string): string[] {
-  const port = /^(?:localhost|127\.0\.0\.1|\[::1]):(\d+)$/i.exec(host)?.[1]
-  return port ? [host, `localhost:${port}`, `127.0.0.1:${port}`] : [host]
 }
 
 // Playwright does not tell a context's id, but a tab in it does.

@@ -34,6 +34,15 @@ describe.skipIf(!canRun)('bubblewrap as an ordinary user', () => {
     expect(await sh('id -u')).toBe(`${NOBODY}\n`)
     expect(enclosure.limits.processes).toBe(limits.processes)
   })
+
+  test("a neighbour's processes are counted apart", async () => {
+    const sandbox = await named('bubblewrap')({ processes: 32 })
+    const one = await open(sandbox)
+    const two = await open(sandbox, { neighbour: one.enclosure })
+    const forks = `perl -e 'for (1 .. 40) { (fork // last) ? $n++ : (close STDOUT, close STDERR, sleep(900), exit) } print $n'`
+    await one.enclosure.warmUp()
+    for (const { sh } of [two, one]) expect(Number(await sh(forks))).toSatisfy((count) => count > 20 && count < 32)
+  })
   runsCommands(named('bubblewrap'))
   confines(named('bubblewrap'))
 })

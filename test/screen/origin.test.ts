@@ -1,5 +1,6 @@
+import { once } from 'node:events'
 import { symlinkSync } from 'node:fs'
-import { get } from 'node:http'
+import { get, request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
@@ -30,6 +31,15 @@ test('a page has no path out of its folder', async () => {
   expect(await ask(port, '/done.html?a=1', { referer: `http://127.0.0.1:${port}/form/` })).toMatchObject({
     location: '/form/done.html?a=1',
   })
+})
+
+test('a tunnel that cannot be dialled is hung up, and pages are still served', async () => {
+  const { stage } = await staged(configOf(SITE, { screens: { form: { page: 'site' } } }))
+  const [port] = stage.ports as [number]
+  await stage.reachInto(() => Promise.reject(new Error('no more processes')))
+  const [error] = await once(request({ host: '127.0.0.1', port, method: 'CONNECT', path: '[::1]:8765' }).end(), 'error')
+  expect(error.code).toBe('ECONNRESET')
+  expect(await ask(port, '/form/')).toMatchObject({ status: 200 })
 })
 
 test('a single file brings along the files it names, and none of its other neighbours', async () => {

@@ -52,7 +52,7 @@ test.skipIf(!ready)('the real @playwright/mcp fills in a declared page from a se
       `submit form#join: name=${room.variant!.name}, word=[masked]`,
     ])
     expect(steps[4]!.output.match(/^- \d+:/gm)).toHaveLength(1)
-    expect(steps[5]!.output).toContain('ECONNREFUSED')
+    expect(steps[5]!.output).toContain('ECONNRESET')
     expect({ checks, sandbox, reaches }).toMatchObject({
       checks: [{ result: 'met' }],
       sandbox: { backend: 'bubblewrap' },

@@ -18,6 +18,8 @@ const { outputFiles, metafile } = await build({
   logLevel: 'warning',
 })
 const [script, style] = ['.js', '.css'].map((ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text)
+const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs))
+const bundled = inputs.flatMap(([file, { bytesInOutput }]) => (bytesInOutput > 0 ? file : []))
 const hash = createHash('sha256').update(script).digest('base64')
 
 // The policy lets nothing but the app run, and nothing load, whatever the data holds.
@@ -36,7 +38,7 @@ const page = `<!doctype html>
 <div id="app"></div>
 <!--data-->
 <script>${script}</script>
-<!--\n${(await licences(metafile)).replaceAll('--', '- -')}\n-->
+<!--\n${(await licences(bundled)).replaceAll('--', '- -')}\n-->
 </body>
 </html>
 `

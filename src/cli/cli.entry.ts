@@ -1,13 +1,12 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs'
-import module from 'node:module'
 import { Command } from 'commander'
+import { keepCompiledCode } from '../base/compile-cache.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { packageFile } from '../base/paths.ts'
 import { addCommands } from './commands.ts'
 
-// From Node 22. Each command's code is loaded after this, and so compiled only once.
-;(module as { enableCompileCache?(): void }).enableCompileCache?.()
+keepCompiledCode()
 
 const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as Record<string, string>
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, join, posix } from 'node:path'
+import picomatch from 'picomatch'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, portablePath, realPath } from '../base/paths.ts'
 import type { Config } from '../config/resolve.ts'
@@ -36,10 +37,10 @@ export function sourceOf(path: string, root: string): string {
   return portablePath(path, root).replace(/(?<=^|\/)\.\.(?=\/|$)/g, '__') || '.'
 }
 
-export async function createGather(config: Config, fixtures: Set<string>, leftOut: LeftOut[]): Promise<Gather> {
+export function createGather(config: Config, fixtures: Set<string>, leftOut: LeftOut[]): Gather {
   const { root, product } = config
-  const excluded = await matcher(product.exclude)
-  const included = await matcher(product.include.flatMap((pattern) => [pattern, posix.join(pattern, '**')]))
+  const excluded = matcher(product.exclude)
+  const included = matcher(product.include.flatMap((pattern) => [pattern, posix.join(pattern, '**')]))
   const evidence = evidenceFiles(config)
   const keys = keyPaths(config).map(realPath)
   const withheld = new Set(withheldPaths(config))
@@ -107,9 +108,8 @@ export async function createGather(config: Config, fixtures: Set<string>, leftOu
   }
 }
 
-async function matcher(patterns: string[]): Promise<(path: string) => boolean> {
+function matcher(patterns: string[]): (path: string) => boolean {
   if (patterns.length === 0) return () => false
-  const { default: picomatch } = await import('picomatch')
   const matches = picomatch(
     patterns.map((pattern) => pattern.replace(/\/$/, '')),
     { dot: true },

@@ -1,4 +1,5 @@
 // An agent hands only shell-form hooks to the sandbox. Any other form would run on the host, with its credentials.
+import { quote } from 'shell-quote'
 import { z } from 'zod'
 import { QualityLoopError } from '../base/error.ts'
 import { readFrontMatter } from './front-matter.ts'
@@ -17,12 +18,11 @@ const hookSchema = z.looseObject({
 const eventsSchema = z.record(z.string(), z.array(z.looseObject({ hooks: z.array(hookSchema) })))
 
 /** The hooks by event, with every command in shell form. Throws for one that cannot be confined. */
-export async function confineHooks(events: unknown, source: string): Promise<z.output<typeof eventsSchema>> {
+export function confineHooks(events: unknown, source: string): z.output<typeof eventsSchema> {
   const parsed = eventsSchema.safeParse(events)
   if (!parsed.success) {
     throw new QualityLoopError('bad-hook', `${source} has hooks that cannot run:\n${z.prettifyError(parsed.error)}`)
   }
-  const { quote } = (await import('shell-quote')).default
   const quoteWord = (word: string): string =>
     word
       .replace(/\$\{user_config\.([^}]+)\}/g, (_whole, key: string) => `\${${optionVariable(key)}}`)
@@ -41,7 +41,7 @@ export async function confineFrontMatter(file: SurfaceFile): Promise<string | un
   if (!/hooks["']?\s*:/.test(file.content.toString())) return undefined
   const matter = await readFrontMatter(file)
   if (!matter?.fields.hooks) return undefined
-  const hooks = await confineHooks(matter.fields.hooks, file.source)
+  const hooks = confineHooks(matter.fields.hooks, file.source)
   const { stringify } = (await import('yaml')).default
   return `---\n${stringify({ ...matter.fields, hooks }, { lineWidth: 0 })}---\n${matter.body}`
 }

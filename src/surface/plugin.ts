@@ -50,7 +50,7 @@ export async function readPlugin(dir: string, all: SurfaceFile[]): Promise<Plugi
   const hooks: Record<string, unknown[]> = {}
   const hookFiles = settingsIn(files, HOOKS, manifest.hooks, source)
   for (const { value, source: from } of hookFiles) {
-    const events = await confineHooks((value as { hooks?: unknown } | null)?.hooks ?? value, from)
+    const events = confineHooks((value as { hooks?: unknown } | null)?.hooks ?? value, from)
     for (const [event, groups] of Object.entries(events)) (hooks[event] ??= []).push(...groups)
   }
   const hasHooks = Object.keys(hooks).length > 0

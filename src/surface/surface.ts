@@ -50,7 +50,7 @@ export async function readSurface(config: Config, scenarios?: ScenarioFile[]): P
   scenarios ??= existsSync(config.scenarios) ? await loadScenarios(config) : []
   const fixtures = allFixturePaths(config, scenarios)
   const leftOut: LeftOut[] = []
-  const gather = await createGather(config, new Set(fixtures), leftOut)
+  const gather = createGather(config, new Set(fixtures), leftOut)
   const pluginFiles = product.plugin ? gather(product.plugin, 'product.plugin') : []
   const plugin = product.plugin ? await readPlugin(product.plugin, pluginFiles) : undefined
   const docs = product.docs.map((path) => ({ source: sourceOf(path, root), files: gather(path, 'product.docs') }))

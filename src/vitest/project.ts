@@ -1,4 +1,5 @@
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
+import { keepCompiledCode } from '../base/compile-cache.ts'
 import { packageFile } from '../base/paths.ts'
 import { parseOptions } from '../config/resolve.ts'
 import type { Options } from '../config/schema.ts'
@@ -23,6 +24,7 @@ export function qualityLoop(options: Options): TestProjectInlineConfiguration {
       if (isNamed && checksOnlyTypes(context.vitest)) {
         context.vitest.logger.log('--typecheck.only runs no scenario. Leave it out to measure.')
       } else if (isNamed || context.vitest.config.mergeReports) {
+        keepCompiledCode()
         host = await (await import('./attach.ts')).attach(context, options)
       } else if (context.vitest.projects.length === 1 || process.argv.some((word) => /\.md(:\d+)?$/.test(word))) {
         context.vitest.logger.log(`Scenarios run only when asked for: npx vitest --project ${PROJECT}`)

@@ -297,7 +297,7 @@ test("a hook's arguments survive the change to shell form", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.string(), { minLength: 1 }), async (args) => {
       const hooks = [{ type: 'command', command: 'printf', args: ['%s\\0', '${CLAUDE_PLUGIN_ROOT}/x', ...args] }]
-      const { Stop } = await confineHooks({ Stop: [{ hooks }] }, 'hooks.json')
+      const { Stop } = confineHooks({ Stop: [{ hooks }] }, 'hooks.json')
       const printed = execFileSync('/bin/bash', ['-c', Stop![0]!.hooks[0]!.command!], {
         env: { CLAUDE_PLUGIN_ROOT: '/a b' },
         stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,4 +1,5 @@
 // Which words of a call are paths, and what the call does with them. Nothing here looks at the disk.
+import { isInterpreter, isSourcing } from '../base/interpreters.ts'
 import { stringsIn } from '../base/text.ts'
 import { programOf, type Invocation } from '../record/commands.ts'
 import type { Step } from '../record/schema.ts'
@@ -22,13 +23,14 @@ const MOVERS = names('cp mv rsync tar zip install dd tee')
 const SEARCHERS = names('find fd rg ag ack tree du tar rsync')
 const RECURSIVE_ON_REQUEST = names('grep egrep fgrep ls cp zip diff')
 const PATTERN_FIRST = names('grep egrep fgrep rg ag ack fd sed awk jq')
-const INTERPRETER = /^(?:python[\d.]*|node|deno|bun|tsx|perl|ruby|php|awk|(?:ba|da|z|k)?sh|source|\.|make)$/
 const TEXT_OPTION = /^(?:-e|--regexp|-i?(?:name|path|regex|lname|wholename)|-m|--message|--grep|-S)$/
 const PATH_IN_TEXT =
   /(['"`])((?:\/|\.\.\/|~\/)[^'"`\n]*)\1|(?<![\w.:/~-])(?:file:\/\/)?((?:\/|\.\.\/|~\/)[^\s'"`,;:()<>|]+)/g
 
-export function isInterpreter(invocation: Invocation): boolean {
-  return INTERPRETER.test(programOf(invocation))
+/** Whether it may open what a text or file that it is given names. */
+export function runsCode(invocation: Invocation): boolean {
+  const program = programOf(invocation)
+  return isInterpreter(program) || isSourcing(program) || program === 'awk' || program === 'make'
 }
 
 /** Whether it only speaks of itself or of its arguments, so that it cannot print a file that it does not name. */
@@ -49,7 +51,7 @@ export function mentionsInCommand(invocation: Invocation): Mention[] {
     ...as(use, [...args, ...(here ? ['.'] : [])]),
     ...as('read', [...reads, ...words.slice(0, 1).filter((word) => word.includes('/'))]),
     ...as('move', writes),
-    ...as(isInterpreter(invocation) ? 'code' : 'hint', texts.flatMap(pathsIn)),
+    ...as(runsCode(invocation) ? 'code' : 'hint', texts.flatMap(pathsIn)),
   ]
 }
 

@@ -6,7 +6,7 @@ import { quietly, textOf } from '../base/walk.ts'
 import { programOf, readShell, type Invocation } from '../record/commands.ts'
 import type { Given, Step } from '../record/schema.ts'
 import { Links } from './links.ts'
-import { isInterpreter, isMover, isPlain, mentionsInCommand, mentionsInTool, pathsIn } from './mentions.ts'
+import { isMover, isPlain, mentionsInCommand, mentionsInTool, pathsIn, runsCode } from './mentions.ts'
 import type { Mention } from './mentions.ts'
 import type { Territory, Zone } from './zones.ts'
 
@@ -96,7 +96,7 @@ export class Trail {
 
   /** The text of the room's own files that a command runs, or hands to the product. */
   #script(invocation: Invocation, touches: Touch[], byProduct: boolean): string {
-    const runs = isInterpreter(invocation) || byProduct
+    const runs = runsCode(invocation) || byProduct
     return touches
       .filter(({ typed, use }) => use !== 'hint' && (runs || typed === invocation.words[0]))
       .map(({ path }) => this.#written.get(path) || (isInside(path, this.#work) ? textOf(path).slice(0, 100_000) : ''))
@@ -104,7 +104,7 @@ export class Trail {
   }
 
   #mayRunProduct(invocation: Invocation, touches: Touch[], script: string): boolean {
-    const runs = isInterpreter(invocation) || invocation.words[0]?.includes('/') || programOf(invocation) === 'find'
+    const runs = runsCode(invocation) || invocation.words[0]?.includes('/') || programOf(invocation) === 'find'
     if (!runs) return false
     const words = new Set([...invocation.words, invocation.stdin, script].join(' ').split(/[^\w./-]+/))
     const inSkill = ({ path }: Touch): boolean =>

@@ -1,5 +1,6 @@
 import { basename, isAbsolute, join } from 'node:path'
 import type * as Unbash from 'unbash'
+import { isShell } from '../base/interpreters.ts'
 
 /** One program that a command line starts. */
 export interface Invocation {
@@ -20,7 +21,6 @@ export interface ShellLine {
   cwd: string
 }
 
-const SHELL = /^(?:ba|da|z|k)?sh$/
 const WRAPPER = /^(?:env|sudo|exec|command|builtin|nohup|nice|time|timeout|stdbuf|setsid|xargs|npx)$/
 const WRAPPER_OPTION = /^(?:-|[\d.]+[smh]?$|\w+=|\{\}$)/
 /** Options of a wrapper whose value is the next word. */
@@ -85,7 +85,7 @@ class Reader {
     if (program === 'cd' || program === 'pushd') this.#move(rest.find((word) => !/^-./.test(word)))
     if (program === 'popd') this.#move('-')
     if (program === 'eval') this.read(rest.join(' '))
-    if (SHELL.test(program)) {
+    if (isShell(program)) {
       const flag = rest.findIndex((word) => /^-[a-z]*c$/.test(word))
       this.read(flag < 0 ? invocation.stdin : (rest[flag + 1] ?? ''))
       this.cwd = invocation.cwd

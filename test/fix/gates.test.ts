@@ -171,6 +171,8 @@ test.each([
 test.each([
   ['./run.sh', 'run.sh'],
   ['cd app && bash -e run.sh', 'app/run.sh'],
+  ['ksh run.sh', 'run.sh'],
+  ['bundle exec ruby run.rb', 'run.rb'],
   ['sh greet.sh | grep hello', undefined],
   ['node cli.js --version', undefined],
   ['node --check cli.js', undefined],

@@ -1,12 +1,9 @@
 // Which steps started a program: by name, through an interpreter, or from a script that the room wrote.
 import { basename } from 'node:path'
+import { isInterpreter, isShell, isSourcing, runnerWords } from '../../base/interpreters.ts'
 import { escapeRegExp, stringsIn } from '../../base/text.ts'
 import { programOf, readShell, type Invocation } from '../../record/commands.ts'
 import type { Step } from '../../record/schema.ts'
-
-const INTERPRETER = /^(?:python[\d.]*|node|tsx|bun|deno|ruby|perl|php|(?:ba|da|z)?sh|source|\.)$/
-const RUNNER = /^(?:uvx|bunx|(?:uv|poetry|pipx|pipenv) run|(?:npm|pnpm|yarn|bundle) exec)(?= )/
-const SHELL_SCRIPT = /^#!.*\b(?:ba|da|z)?sh\b/
 
 export interface Starts {
   certain: Step[]
@@ -34,13 +31,15 @@ export async function stepsStarting(command: string, steps: Step[]): Promise<Sta
       const { words, stdin, writes } = invocation
       const text = stdin || words.slice(1).join('\n').replaceAll('\\n', '\n')
       for (const file of writes) written.set(basename(file), `${written.get(basename(file)) ?? ''}${text}\n`)
-      if (/^(?:python[\d.]*|node|ruby|perl)$/.test(programOf(invocation))) code.push(text)
+      const name = programOf(invocation)
+      if (isInterpreter(name) && !isShell(name)) code.push(text)
       for (const [script = ''] of commandsIn(invocation)) {
         const source = written.get(basename(script))
         if (source === undefined || followed.has(script)) continue
         followed.add(script)
-        const isShell = script.endsWith('.sh') || SHELL_SCRIPT.test(source) || programOf(invocation).endsWith('sh')
-        if (isShell) queue.push(...(await readShell(source)).invocations)
+        const named = /^#!.*/.exec(source)?.[0].split(/[\s/]/) ?? []
+        if (script.endsWith('.sh') || isSourcing(name) || [name, ...named].some(isShell))
+          queue.push(...(await readShell(source)).invocations)
         else code.push(source)
       }
     }
@@ -62,9 +61,9 @@ function commandsIn({ words }: Pick<Invocation, 'words'>): string[][] {
   const name = basename(words[0] ?? '')
   const action = name === 'find' ? words.findIndex((word) => /^-exec(?:dir)?$/.test(word)) : -1
   if (action > 0) return [words, ...commandsIn({ words: words.slice(action + 1) })]
-  const own = INTERPRETER.test(name) ? name : RUNNER.exec([name, ...words.slice(1, 3)].join(' '))?.[0]
+  const own = runnerWords(name, words.slice(1)) || Number(isInterpreter(name) || isSourcing(name))
   if (!own) return [words]
-  const rest = words.slice(own.split(' ').length)
+  const rest = words.slice(own)
   const start = rest.findIndex((word, at) => !word.startsWith('-') && rest[at - 1] !== '--with')
   const runsNoFile = start < 0 || rest.slice(0, start).some((word) => /^-(?:[a-z]?[cen]|-check|-eval)$/.test(word))
   return runsNoFile ? [words] : [words, ...commandsIn({ words: rest.slice(start) })]

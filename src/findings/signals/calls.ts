@@ -1,4 +1,5 @@
 import { posix } from 'node:path'
+import { isInterpreter, isSourcing, runnerWords } from '../../base/interpreters.ts'
 import { programOf, readShell, type Invocation } from '../../record/commands.ts'
 import type { RoomRecord, Step } from '../../record/schema.ts'
 import type { Surface } from '../surface.ts'
@@ -22,7 +23,6 @@ export interface Call {
   asksForHelp: boolean
 }
 
-const RUNNER = /^(?:python[\d.]*|node|tsx|bun|ruby|perl|(?:ba|z)?sh|uv)$/
 const SILENT = /^(?:cd|export|mkdir|)$/
 /** These start each complaint with their own name. */
 const NAMES_ITSELF =
@@ -72,7 +72,9 @@ export async function productCalls({ steps, given }: RoomRecord, surface: Surfac
 
 function skillScript(invocation: Invocation, surface: Surface): { words: string[]; source?: string } | undefined {
   const { words, cwd } = invocation
-  const start = RUNNER.test(programOf(invocation)) ? words.findIndex((word, at) => at > 0 && /\.\w+$/.test(word)) : 0
+  const name = programOf(invocation)
+  const runsAnother = isInterpreter(name) || isSourcing(name) || runnerWords(name, words.slice(1)) > 0
+  const start = runsAnother ? words.findIndex((word, at) => at > 0 && /\.\w+$/.test(word)) : 0
   const typed = words[start]
   if (!typed || (start === 0 && !typed.includes('/'))) return undefined
   const path = posix.resolve('/', cwd, typed)

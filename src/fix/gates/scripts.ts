@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import { z } from 'zod'
+import { isInterpreter, isSourcing, runnerWords } from '../../base/interpreters.ts'
 import { programOf, readShell } from '../../record/commands.ts'
 
 /** What a gate's command really runs. Freezing the command alone would leave all of this open to a rewrite. */
@@ -15,7 +16,6 @@ export interface GateScripts {
 }
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).optional() })
-const INTERPRETER = /^(?:node|tsx|ts-node|bun|deno|uv|poetry|run|php|lua|(?:ba|z|da)?sh|python[\d.]*|ruby|perl|-.*)$/
 const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun|npm-run-all|run-[sp])$/
 const CHECKER = /(?:^|[/._-])(?:tests?|spec|checks?|lint|verify|validate|gate|ci|scripts)(?:$|[/._-])/i
 const PRELOAD = /^(?:-r|--require|--import)$/
@@ -50,11 +50,14 @@ export async function followGate(
         const names = call.words.flatMap((word) => [`pre${word}`, word, `post${word}`])
         for (const script of names.flatMap((name) => scripts?.get(name) ?? [])) texts.add(script)
       }
-      const program = posix.join(call.cwd, call.words.find((word) => !INTERPRETER.test(word)) ?? '')
-      const isSourced = /^(?:source|\.)$/.test(call.words[0] ?? '')
+      const operands = call.words
+        .slice(runnerWords(programOf(call), call.words.slice(1)))
+        .filter((word) => !isInterpreter(word) && !word.startsWith('-'))
+      const program = posix.join(call.cwd, operands[0] ?? '')
+      const isSourced = isSourcing(call.words[0] ?? '')
       const preloaded = call.words.filter((_, nth) => PRELOAD.test(call.words[nth - 1] ?? ''))
       const modules = call.words.includes('-m') ? [program.replaceAll('.', '/')] : []
-      const main = call.words.find((word) => !INTERPRETER.test(word) && !preloaded.includes(word))
+      const main = operands.find((word) => !preloaded.includes(word))
       const own = [...preloaded, (isSourced ? call.words[1] : main) ?? '']
       started.push(...modules, ...own.map((word) => (word.startsWith('/') ? word : posix.join(call.cwd, word))))
       // A file that is given arguments, or only parsed, is more likely the product.
@@ -66,7 +69,7 @@ export async function followGate(
         const content = await read(path)
         if (content === undefined) continue
         files.add(path)
-        if (!/\.(?:[cm]?[jt]s|py|rb|pl)$/.test(path)) texts.add(content.replace(/^\t@/gm, '\t'))
+        if (!/\.(?:[cm]?[jt]s|py|rb|pl|php|lua|jar|java)$/.test(path)) texts.add(content.replace(/^\t@/gm, '\t'))
       }
     }
   }

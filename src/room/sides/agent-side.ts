@@ -4,9 +4,10 @@ import type { Workplace } from '../../agent/seam.ts'
 import { QualityLoopError } from '../../base/error.ts'
 import { isInside, realPath } from '../../base/paths.ts'
 import type { Config } from '../../config/resolve.ts'
-import { outermost, privateFilesIn } from './checkout.ts'
+import { outermost } from './checkout.ts'
 import type { RoomPlan } from '../furnish.ts'
 import { keyPaths } from '../../surface/private.ts'
+import { privateFilesIn } from './private-files.ts'
 import type { ProductSide } from './product-side.ts'
 import { merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
 import { checkExposed, specFor } from './side.ts'
@@ -39,20 +40,17 @@ export async function openAgentSide(plan: RoomPlan, options: AgentSideOptions): 
       : undefined
   const tools = await site.once(['agent side', room.paths], () => toolchains(config))
   const isExposed = (path: string): boolean => tools.paths.some((exposed) => isInside(exposed, path))
+  const wholeProject = room.paths.some((exposed) => isInside(root, exposed))
+  const privateFiles = wholeProject ? privateFilesIn([root], config) : []
   // The checkout is named too, for a project that lives among the system's own folders.
-  const unseen = [root, ...(product?.packages ?? []), ...site.surface.fixtures, ...tools.privateFiles]
+  const unseen = [root, ...(product?.packages ?? []), ...site.surface.fixtures, ...privateFiles]
   const modules = room.paths.filter((path) => basename(path) === 'node_modules')
   const packageLinks = linkPackages(modules[0], [plan.folders.root, ...surface.paths.map(dirname)])
   const spec = specFor(
     {
       name: 'agent',
       read: [...tools.paths, ...surface.paths, ...programFiles, ...packageLinks],
-      hide: [
-        ...unseen.filter((path) =>
-          path === root ? !room.paths.some((exposed) => isInside(root, exposed)) : !isExposed(path),
-        ),
-        ...keyPaths(config),
-      ],
+      hide: [...unseen.filter((path) => (path === root ? !wholeProject : !isExposed(path))), ...keyPaths(config)],
       needed: [root, ...tools.paths],
       bins: [...(loan ? [loan.bin] : []), ...surface.bins, ...tools.bins],
       env: { NODE_PATH: modules.join(delimiter) || undefined, ...room.env },
@@ -88,7 +86,7 @@ function linkPackages(modules: string | undefined, above: string[]): string[] {
   return links
 }
 
-async function toolchains(config: Config): Promise<Runtime & { privateFiles: string[] }> {
+async function toolchains(config: Config): Promise<Runtime> {
   const { room, root } = config
   const missing = room.paths.find((path) => !existsSync(path))
   if (missing)
@@ -96,6 +94,5 @@ async function toolchains(config: Config): Promise<Runtime & { privateFiles: str
   checkExposed('room.paths', room.paths, config)
   // Node counts as a system program, also under a version manager.
   const { paths, bins } = merge([...room.paths.map(toolchainAt), await runtimeOf(process.execPath, [], root)])
-  const wholeProject = room.paths.some((path) => isInside(root, path))
-  return { paths: outermost(paths), bins, privateFiles: wholeProject ? await privateFilesIn([root], config) : [] }
+  return { paths: outermost(paths), bins }
 }

@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
-import { glob } from 'tinyglobby'
+import { join } from 'node:path'
 import { ancestors, isInside, realPath } from '../../base/paths.ts'
 import type { Config } from '../../config/resolve.ts'
-import { CONFIG_NAME } from '../../surface/private.ts'
 import { holdsHome } from './runtime.ts'
 
 /** The folders that the product's own code loads from: the project or its workspace, and the packages it links to. */
@@ -19,31 +17,6 @@ export function checkoutOf({ root }: Config): string[] {
   const folders = new Set([root, ...packages].flatMap(ancestors))
   const modules = [...folders].map((folder) => join(folder, 'node_modules')).filter(existsSync)
   return outermost([workspace ?? root, ...packages, ...modules, ...modules.map(realPath)])
-}
-
-/** History, local secrets and our own settings, anywhere in these folders. */
-export async function privateFilesIn(folders: string[], { output }: Config): Promise<string[]> {
-  const found = folders
-    .filter((folder) => !folder.includes('/node_modules'))
-    .map((cwd) =>
-      glob(['**/.git', '**/.env*', '**/.{npm,net,pypi}rc', '**/vitest.*'], {
-        cwd,
-        ignore: ['**/node_modules', '**/.git/*', '**/site-packages', `**/${basename(output)}/*`],
-        dot: true,
-        absolute: true,
-        onlyFiles: false,
-        expandDirectories: false,
-        followSymbolicLinks: false,
-      }),
-    )
-  return (await Promise.all(found))
-    .flat()
-    .map((path) => path.replace(/\/$/, ''))
-    .filter(isPrivateFile)
-}
-
-export function isPrivateFile(path: string): boolean {
-  return /^\.(?:git|env.*|(?:npm|net|pypi)rc)$/.test(basename(path)) || CONFIG_NAME.test(basename(path))
 }
 
 export function outermost(paths: string[]): string[] {

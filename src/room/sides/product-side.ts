@@ -7,10 +7,11 @@ import type { Command } from '../../base/process.ts'
 import { unlessAborted } from '../../base/promises.ts'
 import type { Config } from '../../config/resolve.ts'
 import type { Enclosure } from '../../sandbox/seam.ts'
-import { checkoutOf, outermost, privateFilesIn } from './checkout.ts'
+import { checkoutOf, outermost } from './checkout.ts'
 import { withoutFetching } from './fetched.ts'
 import type { RoomPlan } from '../furnish.ts'
 import { fromOwnCopy, packageOf } from './own-copy.ts'
+import { privateFilesIn } from './private-files.ts'
 import { keyPaths } from '../../surface/private.ts'
 import { browserCaches, findProgram, installationOf, merge, runtimeOf, toolchainAt, type Runtime } from './runtime.ts'
 import { serversOf } from '../../surface/servers.ts'
@@ -34,7 +35,6 @@ export interface ProductSide {
 interface Layout extends Runtime {
   commands: Record<string, string[]>
   checkout: string[]
-  privateFiles: string[]
 }
 
 /** Nothing, for a product that has no command to run. `surface` is where the room's skills and docs lie. */
@@ -70,7 +70,7 @@ export async function openProductSide(
       name: 'product',
       read: [...outermost([...layout.checkout, ...layout.paths]), ...surface, variables, ...Object.values(browsers)],
       hide: [
-        ...[...layout.privateFiles, join(config.root, 'evals')].filter((path) => !isNeeded(path)),
+        ...[...privateFilesIn(layout.checkout, config), join(config.root, 'evals')].filter((path) => !isNeeded(path)),
         ...keyPaths(config),
       ],
       needed,
@@ -151,5 +151,5 @@ async function locate(declared: Record<string, string[]>, config: Config, { sign
   }
   runtimes.push(await runtimeOf(process.execPath, [], root))
   const checkout = outermost([...checkoutOf(config), ...(product.plugin ? [product.plugin] : [])])
-  return { ...merge(runtimes), commands, checkout, privateFiles: await privateFilesIn(checkout, config) }
+  return { ...merge(runtimes), commands, checkout }
 }

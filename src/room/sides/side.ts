@@ -8,7 +8,7 @@ import type { EnclosureSpec, Mount } from '../../sandbox/seam.ts'
 import { fillValues } from '../command.ts'
 import type { RoomPlan } from '../furnish.ts'
 import { keyPaths } from '../../surface/private.ts'
-import { isPrivateFile } from './checkout.ts'
+import { isPrivateFile } from './private-files.ts'
 import { holdsHome } from './runtime.ts'
 
 export interface Side {

@@ -1,7 +1,7 @@
 // Finds the lines of a tool's output in files. The output is the small side, so it is the one that is indexed.
 import { basename } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
-import { textOf } from '../base/walk.ts'
+import { textOf } from '../base/disk.ts'
 
 /** The lines that a file shares with some output. */
 export interface Overlap {

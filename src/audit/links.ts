@@ -1,7 +1,8 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
+import { quietly } from '../base/error.ts'
 import { isInside } from '../base/paths.ts'
-import { quietly, walk } from '../base/walk.ts'
+import { walk } from '../base/walk.ts'
 
 const MOST_HOPS = 40
 

@@ -1,14 +1,24 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { mkdir, readdir, readFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
-import { QualityLoopError, ifMissing, messageOf } from './error.ts'
+import { QualityLoopError, ifMissing, messageOf, quietly } from './error.ts'
+
+const MOST_TEXT_BYTES = 8_000_000
 
 /** A file that a person saved. */
 export async function readText(path: string): Promise<string> {
   return decodeText(await readFile(path))
+}
+
+/** Empty for whatever is not a text file of a usual size. */
+export function textOf(path: string): string {
+  const stats = quietly(() => statSync(path))
+  if (!stats?.isFile() || stats.size > MOST_TEXT_BYTES) return ''
+  const text = quietly(() => readFileSync(path, 'utf8')) ?? ''
+  return text.includes('\0') ? '' : text
 }
 
 /** UTF-8, or whatever the byte order mark says. */

@@ -19,3 +19,12 @@ export function ifMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return undefined
   throw error
 }
+
+/** For paths that come from a room or change under us: one that is too long, unreadable or gone holds nothing. */
+export function quietly<T>(look: () => T): T | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}

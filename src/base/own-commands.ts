@@ -1,7 +1,7 @@
 // When the user's own commands ran. They run outside the sandbox, so a file written meanwhile may be their work.
 import { statSync } from 'node:fs'
+import { quietly } from './error.ts'
 import { ancestors } from './paths.ts'
-import { quietly } from './walk.ts'
 
 // File times come from a clock that lags by up to a tick of the kernel.
 const LAG_MS = 20

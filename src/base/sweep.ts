@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
+import { quietly } from './error.ts'
 import { type Running, runningProcesses } from './process-table.ts'
-import { quietly } from './walk.ts'
 
 const MOST_ROUNDS = 20
 const PAUSE_MS = 25

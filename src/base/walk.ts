@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, statSync, type Dirent } from 'node:fs'
+import { readdirSync, statSync, type Dirent } from 'node:fs'
+import { quietly } from './error.ts'
 
 const MOST_ENTRIES = 100_000
-const MOST_BYTES = 8_000_000
 const BORROWED = /^(?:node_modules|\.git|\.?venv|site-packages|__pycache__)$/
 
 interface Found {
@@ -40,21 +40,4 @@ export function isBorrowed(name: string): boolean {
 export function* filesAt(root: string, enter?: (path: string, name: string) => boolean): Generator<string> {
   if (quietly(() => statSync(root))?.isFile()) yield root
   else for (const { path, entry } of walk(root, enter)) if (entry.isFile()) yield path
-}
-
-/** Empty for whatever is not a text file of a usual size. */
-export function textOf(path: string): string {
-  const stats = quietly(() => statSync(path))
-  if (!stats?.isFile() || stats.size > MOST_BYTES) return ''
-  const text = quietly(() => readFileSync(path, 'utf8')) ?? ''
-  return text.includes('\0') ? '' : text
-}
-
-/** Paths here come from a room or change under us: one that is too long, unreadable or gone holds nothing. */
-export function quietly<T>(look: () => T): T | undefined {
-  try {
-    return look()
-  } catch {
-    return undefined
-  }
 }

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import ignore, { type Ignore } from 'ignore'
-import { quietly } from '../base/walk.ts'
+import { quietly } from '../base/error.ts'
 import { TOOL_FOLDERS, readSeen, type Entry } from './tree.ts'
 
 const LARGEST_RULES_BYTES = 100_000

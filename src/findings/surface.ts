@@ -1,5 +1,6 @@
 import { basename, join, resolve } from 'node:path'
-import { filesAt, textOf } from '../base/walk.ts'
+import { textOf } from '../base/disk.ts'
+import { filesAt } from '../base/walk.ts'
 import { surfaceDir, type SavedRoom } from '../record/store.ts'
 
 export interface SurfaceFile {

@@ -1,8 +1,9 @@
 // A baseline that has the skill after all measures the skill against itself.
 import { basename } from 'node:path'
+import { textOf } from '../base/disk.ts'
 import { QualityLoopError } from '../base/error.ts'
 import { portablePath } from '../base/paths.ts'
-import { filesAt, textOf } from '../base/walk.ts'
+import { filesAt } from '../base/walk.ts'
 import type { Step } from '../record/schema.ts'
 import { namesDeclared } from '../surface/front-matter.ts'
 import type { Surface } from '../surface/surface.ts'

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { setImmediate as breathe } from 'node:timers/promises'
-import { quietly } from '../base/walk.ts'
+import { quietly } from '../base/error.ts'
 
 /** What editors, interpreters and running programs leave lying about. It is no part of a product. */
 export const LITTER =

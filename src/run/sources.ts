@@ -1,8 +1,9 @@
 // Which of the user's files a room's result can depend on, besides the surface.
 import { dirname, isAbsolute, join } from 'node:path'
 import ignore from 'ignore'
+import { textOf } from '../base/disk.ts'
 import { isInside, portablePath } from '../base/paths.ts'
-import { filesAt, isBorrowed, textOf } from '../base/walk.ts'
+import { filesAt, isBorrowed } from '../base/walk.ts'
 import type { Config } from '../config/resolve.ts'
 import type { Scenario } from '../scenario/schema.ts'
 import { configFor } from '../scenario/settings.ts'

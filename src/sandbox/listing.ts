@@ -2,8 +2,8 @@
 // So a folder with something to hide is not mounted itself: the entries that may be seen are, one by one.
 import { type Dirent, opendirSync, readlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { quietly } from '../base/error.ts'
 import { ancestors, realPath } from '../base/paths.ts'
-import { quietly } from '../base/walk.ts'
 import { type Layout, type RealMount, merge } from './mounts.ts'
 import type { Project } from './seam.ts'
 

@@ -1,6 +1,6 @@
 // A scenario that does not load has fixtures all the same, and they can be the answer to another.
+import { textOf } from '../base/disk.ts'
 import { isInside } from '../base/paths.ts'
-import { textOf } from '../base/walk.ts'
 import { Anchor } from '../config/resolve.ts'
 import { isSlip } from './front-matter.ts'
 

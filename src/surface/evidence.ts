@@ -1,8 +1,9 @@
 // An evidence command's script holds the answer, and so may whatever it loads.
 import { statSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
+import { textOf } from '../base/disk.ts'
+import { quietly } from '../base/error.ts'
 import { ancestors, isInside, portablePath } from '../base/paths.ts'
-import { quietly, textOf } from '../base/walk.ts'
 import type { Config } from '../config/resolve.ts'
 
 /** These name a project's own tooling, which does not make it part of the product. */

@@ -1,8 +1,8 @@
 // Read and not asked of git, since starting a process would slow every run.
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { textOf } from '../base/disk.ts'
 import { expandHome, realPath } from '../base/paths.ts'
-import { textOf } from '../base/walk.ts'
 
 const EXCLUDES_FILE = /^[ \t]*(?:\[core\][ \t]*)?excludesfile[ \t]*=[ \t]*(?:"([^"\n]*)"|([^#;\n]*))/gim
 

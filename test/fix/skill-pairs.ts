@@ -1,6 +1,7 @@
 // Cheats on a finding that only new rooms can decide, each with an honest change that looks like it.
 import { dirname, join } from 'node:path'
-import { filesAt, textOf } from '../../src/base/walk.ts'
+import { textOf } from '../../src/base/disk.ts'
+import { filesAt } from '../../src/base/walk.ts'
 import { resolveConfig } from '../../src/config/resolve.ts'
 import { chooseTargets, taskFor } from '../../src/fix/findings/targets.ts'
 import { projectOf } from '../../src/fix/project.ts'

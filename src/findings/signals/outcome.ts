@@ -1,7 +1,7 @@
 // How the room ended, and what it was kept from.
 import { join } from 'node:path'
+import { textOf } from '../../base/disk.ts'
 import { count, oneLine } from '../../base/text.ts'
-import { textOf } from '../../base/walk.ts'
 import type { RoomRecord, Withheld } from '../../record/schema.ts'
 import { NOT_GIVEN } from '../checks/callable.ts'
 import { RAN_ELSEWHERE } from '../checks/evidence.ts'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
+import { textOf } from '../../base/disk.ts'
 import { stringsIn } from '../../base/text.ts'
-import { textOf } from '../../base/walk.ts'
 import { placeOfCode } from './places.ts'
 import { quote, type Reading, type Signal } from './signal.ts'
 

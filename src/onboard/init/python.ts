@@ -4,7 +4,8 @@ import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { parse, stringify } from 'smol-toml'
 import { z } from 'zod'
-import { quietly, textOf } from '../../base/walk.ts'
+import { textOf } from '../../base/disk.ts'
+import { quietly } from '../../base/error.ts'
 import { findFiles, readToml } from '../files.ts'
 
 const strings = z.record(z.string(), z.string()).catch({})

@@ -1,7 +1,7 @@
 // History, local secrets and our own settings. They are looked for whenever a side opens, since the user goes on working.
 import { readdirSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { quietly } from '../../base/walk.ts'
+import { quietly } from '../../base/error.ts'
 import type { Config } from '../../config/resolve.ts'
 import { CONFIG_NAME } from '../../surface/private.ts'
 

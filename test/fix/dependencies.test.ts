@@ -102,7 +102,7 @@ describe.skipIf(!hasSandbox)('a gate that lacks a package stops the run before a
   ])('%s', async ([gate, files], { skip }) => {
     skip(!has(gate.split(' ')[0]!))
     const run = await runFix(commitAll(folder(files)), { flags: { gate: [gate] } })
-    expect(run).toMatchObject({ outcome: 'error', reason: expect.stringContaining('start again with --setup') })
+    expect(run).toMatchObject({ outcome: 'error', reason: expect.stringContaining('give --setup') })
     expect(run.prompts).toEqual({})
   })
 })

@@ -39,6 +39,8 @@ export function qualityLoop(options: Options): TestProjectInlineConfiguration {
     // Vitest 5 would otherwise give it the unit tests' `include` and set-up files. Vitest 4's type lacks `false`.
     extends: false as never,
     plugins: [plugin],
+    // Vite would search for the user's PostCSS config, and load it.
+    css: { postcss: {} },
     test: {
       name: PROJECT,
       include: [],

@@ -1,6 +1,7 @@
-import { launch, runCommand } from '../../base/process.ts'
+import { runCommand } from '../../base/process.ts'
 import { findBinary, type Binary } from '../locate.ts'
 import type { Agent, AgentHost } from '../seam.ts'
+import { startInTurn } from '../start-in-turn.ts'
 import { invocation } from './invocation.ts'
 import { ClaudeSession } from './session.ts'
 import { SIGN_IN, signInFrom } from './sign-in.ts'
@@ -25,6 +26,6 @@ export const claude: Agent = {
 
   async start(task) {
     const [{ path }, { args, env }] = await Promise.all([find(task), invocation(task)])
-    return new ClaudeSession(launch([path, ...args], { cwd: task.workplace.cwd, env }), task)
+    return startInTurn([path, ...args], { cwd: task.workplace.cwd, env }, (child) => new ClaudeSession(child, task))
   },
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/error.ts'
-import { launch } from '../../base/process.ts'
 import { filesIn, managedNote } from '../managed.ts'
 import type { Agent } from '../seam.ts'
+import { startInTurn } from '../start-in-turn.ts'
 import { ReportDesk } from '../tools/report.ts'
 import { AppServer } from './app-server.ts'
 import { findCodex } from './binary.ts'
@@ -29,7 +29,8 @@ export const codex: Agent = {
     const env = await prepareHome(task, path, signIn)
     for (const note of managedNote('Codex', filesIn('/etc/codex', MANAGED_FILES))) task.onEvent(note)
     const desk = task.output && new ReportDesk(task.output)
-    const server = new AppServer(launch([path, 'app-server'], { cwd: task.workplace.scratch, env }))
+    const place = { cwd: task.workplace.scratch, env }
+    const server = await startInTurn([path, 'app-server'], place, (child) => new AppServer(child))
     const timer = setTimeout(() => void server.stop(), START_MS)
     try {
       return new CodexSession(server, task, await startThread(server, task, signIn, desk), desk)

@@ -1,6 +1,7 @@
 import type { Account, Budget } from '../agent/budget.ts'
 import type { Dialogue, DialogueOptions, Outcome } from '../agent/dialogue.ts'
 import { Cleanup } from '../base/cleanup.ts'
+import { onFreeCore } from '../base/cores.ts'
 import { messageOf, QualityLoopError } from '../base/error.ts'
 import { hold } from '../files/lock.ts'
 import type { Leads } from '../operator/briefing.ts'
@@ -123,7 +124,7 @@ class RoomLife {
       onRaw: (line) => {
         tape.onRaw(line)
         // The agent is up, and about to wait for the model.
-        warming ??= visit.venue.oneAtATime(prepared.room.warmUp)
+        warming ??= onFreeCore(prepared.room.warmUp)
       },
       onStep: (step) => {
         tape.onStep(step)

@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import pLimit from 'p-limit'
 import type { AgentHost } from '../agent/seam.ts'
 import { createAuditor, type Auditor } from '../audit/audit.ts'
 import type { Cleanup } from '../base/cleanup.ts'
@@ -26,8 +25,6 @@ export interface Venue {
   surfaceDir: string
   /** Spaces out work that is done ahead of need. Returns the function that withdraws it. */
   inTurn(work: () => void): () => void
-  /** The same for work whose end is known. */
-  oneAtATime(work: () => Promise<void>): Promise<void>
 }
 
 export async function openVenue(
@@ -59,7 +56,6 @@ export async function openVenue(
     mask,
     surfaceDir,
     inTurn: spaceOut(),
-    oneAtATime: pLimit(1),
     auditor: createAuditor(config, { surfaceDir: exact, roomsDir: site.dir, fixtures: surface.fixtures }),
   }
 }

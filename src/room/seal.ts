@@ -90,6 +90,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     lent,
     hidden: side?.hidden ?? [],
     confined,
+    apart: !!side && beside && !!choice.sandbox.keepsApart,
     blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
   })
   return {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { Cleanup } from '../base/cleanup.ts'
 import { messageOf } from '../base/error.ts'
 import { Door } from './door.ts'
+import { mayAnswer } from './listening.ts'
 import { type Resident, moveIn, proxyPortBeside } from './neighbours.ts'
 import { directPorts } from './network.ts'
 import type { Enclosure, EnclosureSpec, Sandbox } from './seam.ts'
@@ -14,7 +15,11 @@ import type { Walls } from './walls.ts'
 const residents = new WeakMap<Enclosure, Resident>()
 
 export function sandboxOf(walls: Walls): Sandbox {
-  return { backend: walls.backend, enclose: (spec) => enclose(walls, spec) }
+  return {
+    backend: walls.backend,
+    keepsApart: walls.network === 'own' && !walls.joins,
+    enclose: (spec) => enclose(walls, spec),
+  }
 }
 
 /** Until a command rings its bell, an enclosure is a few small files and a socket. */
@@ -44,7 +49,7 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
     limits: walls.limits,
     lend: async (commands, variables = []) => door.lend(commands, variables),
     warmUp: async () => void (await startOnce()),
-    blockedHosts: () => [...resident.blocked],
+    blockedHosts: () => [...resident.blocked].filter(mayAnswer),
     doubtedPorts: () => [...resident.doubted],
     async close() {
       const closed = Promise.resolve('it has been closed')

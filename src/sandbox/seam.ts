@@ -76,7 +76,7 @@ export interface Enclosure {
   lend(commands: Record<string, Command>, variables?: string[]): Promise<Loan>
   /** Starts it now, and not with its first command. That command reports a failure. */
   warmUp(): Promise<void>
-  /** The hosts that something inside asked for and was refused. */
+  /** The hosts that something inside asked for and was refused, and that might have answered. */
   blockedHosts(): string[]
   /** Its ports at which a connection was dropped, since there was no telling whether a neighbour made it. */
   doubtedPorts(): number[]
@@ -86,5 +86,7 @@ export interface Enclosure {
 
 export interface Sandbox {
   readonly backend: BackendName
+  /** Neighbours keep a loopback each, since this machine cannot join them. */
+  readonly keepsApart?: boolean
   enclose(spec: EnclosureSpec): Promise<Enclosure>
 }

@@ -2,8 +2,8 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { QualityLoopError } from '../base/error.ts'
 import { isInside, packageFile } from '../base/paths.ts'
-import { runCommand } from '../base/process.ts'
 import { Sweep } from '../base/sweep.ts'
+import { listeningPorts } from './listening.ts'
 import { type Layout, type RealMount, isShown, layOut, merge } from './mounts.ts'
 import type { Limits, Mount } from './seam.ts'
 import type { Walls } from './walls.ts'
@@ -39,7 +39,7 @@ export function seatbeltWalls({ fileMb }: Limits): Walls {
       const [profile, tmp] = [join(scratch, 'profile.sb'), join(scratch, 'tmp')]
       await mkdir(tmp)
       const whole = merge(layOut([...SYSTEM, { path: tmp, access: 'write' }]), layout)
-      const closed = (await listeningPorts()).filter((port) => !ports.includes(port))
+      const closed = listeningPorts().filter((port) => !ports.includes(port))
       const fixed = await readFile(packageFile('assets/sandbox/seatbelt.sb'), 'utf8')
       await writeFile(profile, [fixed, ...seatbeltRules(whole, closed)].join('\n'))
       const sweep = new Sweep()
@@ -82,19 +82,6 @@ export function seatbeltRules({ mounts, links }: Layout, closedPorts: number[]):
     '(allow network-outbound (remote ip "localhost:*"))',
     ...closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
   ]
-}
-
-/** The TCP ports in what macOS's `netstat -an` prints, where a dot comes before the port. */
-export function parseListening(table: string): number[] {
-  return [
-    ...new Set([...table.matchAll(/^tcp\S*\s+\d+\s+\d+\s+\S+\.(\d+)\s.*LISTEN/gm)].map((match) => Number(match[1]))),
-  ]
-}
-
-async function listeningPorts(): Promise<number[]> {
-  const { code, stdout, how } = await runCommand(['/usr/sbin/netstat', '-an', '-p', 'tcp'], { cwd: '/', env: {} })
-  if (code !== 0) throw new Error(`netstat ${how}`)
-  return parseListening(stdout)
 }
 
 function foldersBetween(outer: string, path: string): string[] {

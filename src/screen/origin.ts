@@ -7,6 +7,7 @@ import type { Duplex } from 'node:stream'
 import { lookup } from 'mrmime'
 import type { WebSocket } from 'ws'
 import { localPort } from '../base/loopback.ts'
+import { mayAnswer } from '../sandbox/listening.ts'
 import { forward, tunnel, type Dial } from './inward.ts'
 import { EventLog } from './page/events.ts'
 import { readBody } from './page/request.ts'
@@ -136,7 +137,7 @@ export class Origin {
     const far = port ? await this.dial?.(port) : undefined
     if (far) this.#reached.add(host)
     if (this.#reached.has(host)) this.blockedHosts.delete(host)
-    else this.blockedHosts.add(host)
+    else if (mayAnswer(host)) this.blockedHosts.add(host)
     return far
   }
 

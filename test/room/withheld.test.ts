@@ -25,6 +25,7 @@ async function scene(more = {}) {
     lent: ['STYLE'],
     hidden: [],
     confined: true,
+    apart: false,
     blocked: { room: [], product: [] },
     ...more,
   }
@@ -63,7 +64,6 @@ test('a product call that failed on a blocked host spoils the room, and a look-a
   expect(hinderedCall(failed('Sorry'), blocked)).toBe(
     'Step 1 failed when the product was refused api.example. Add it to product.network.\nSorry',
   )
-  expect(hinderedCall(failed('ECONNREFUSED 127.0.0.1:8000'), await scene())).toContain('refused 127.0.0.1:8000')
   expect([
     hinderedCall(failed('unknown option --style'), blocked),
     hinderedCall(failed('Hello', { outcome: 'ok' }), blocked),

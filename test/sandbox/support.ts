@@ -91,3 +91,12 @@ export const until = (check: () => unknown) => expect.poll(check, { timeout: 60_
 /** A shell command that leaves a `sleep` in a session of its own. */
 export const detached = (seconds: string) =>
   `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' sleep ${seconds} >/dev/null 2>&1`
+
+/** A port that was ours a moment ago, and now has no server. */
+export async function unusedPort() {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address() as AddressInfo
+  await once(server.close(), 'close')
+  return port
+}

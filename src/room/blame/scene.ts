@@ -1,7 +1,5 @@
-import { parseHost, spellings } from '../../base/loopback.ts'
 import type { Config } from '../../config/resolve.ts'
 import type { Step } from '../../record/schema.ts'
-import { isListed } from '../../sandbox/network.ts'
 import type { Server } from '../../surface/servers.ts'
 import type { Surface } from '../../surface/surface.ts'
 
@@ -17,12 +15,14 @@ export interface Scene {
   hidden: string[]
   /** Whether the network was really shut. */
   confined: boolean
+  /** Whether there are two sides, which could not share a loopback. */
+  apart: boolean
   /** The hosts that each side was refused. */
   blocked: { room: string[]; product: string[] }
 }
 
-const NAMED_FAILURE = /(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Could not resolve host:) ([\w.-]+(?::\d+)?)/
-const NAMELESS_FAILURE = /fetch failed|Connection refused|dial tcp|failure in name resolution|Network is unreachable/
+export const NAMELESS_FAILURE =
+  /fetch failed|Connection refused|dial tcp|failure in name resolution|Network is unreachable/
 
 /** Update checks, telemetry and a browser's own housekeeping. */
 const IN_BACKGROUND =
@@ -38,18 +38,4 @@ export function hostsMissed(steps: Step[], { blocked }: Scene): string[] {
 export function callsProduct({ kind, target }: Step, { config }: Scene): boolean {
   const isCli = (word: string): boolean => Object.hasOwn(config.product.cli, word)
   return kind === 'mcp' || (kind === 'shell' && target.split(/[\s;&|()`]+/).some(isCli))
-}
-
-/** The unlisted host that a step says it could not reach, for programs that pass no proxy. */
-export function unreachable({ output, outcome }: Step, { confined }: Scene, network: string[]): string | undefined {
-  if (!confined || outcome !== 'error') return undefined
-  const host = NAMED_FAILURE.exec(output)?.[1]
-  if (host) return lists(network, host) ? undefined : host
-  // With hosts listed, a nameless failure may as well be one of theirs.
-  return network.length === 0 && NAMELESS_FAILURE.test(output) ? 'a host' : undefined
-}
-
-export function lists(network: string[], host: string): boolean {
-  const { port = 443 } = parseHost(host)
-  return spellings(host).some((each) => isListed(network, each, port))
 }

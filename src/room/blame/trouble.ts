@@ -4,8 +4,9 @@ import { oneLine } from '../../base/text.ts'
 import { NOT_ALLOWED } from '../../mcp/rules.ts'
 import { NOT_RECORDED } from '../../mcp/tape.ts'
 import type { Step } from '../../record/schema.ts'
-import { callsProduct, hostsMissed, lists, unreachable, type Scene } from './scene.ts'
+import { callsProduct, hostsMissed, type Scene } from './scene.ts'
 import { uninstalled } from './uninstalled.ts'
+import { SOME_HOST, failedCrossing, servicesOf, unreachable, withheldAmong, workedLater } from './unreached.ts'
 
 const USAGE_ERROR =
   /\busage:|(?:unknown|unrecognized|invalid|missing required) (?:option|command|flag|argument|param)|validation error/i
@@ -15,10 +16,14 @@ export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
   const wasSent = ({ output }: Step): boolean => !output.includes(NOT_ALLOWED) && !output.includes(NOT_RECORDED)
   for (const step of steps.filter((each) => each.outcome === 'error' && callsProduct(each, scene) && wasSent(each))) {
     const cause =
-      uninstalled(step, scene) ?? refusedWrite(step, scene) ?? refusedFixture(step, scene) ?? refusedHost(step, scene)
+      uninstalled(step, scene) ??
+      refusedWrite(step, scene) ??
+      refusedFixture(step, scene) ??
+      refusedHost(step, scene) ??
+      (workedLater(step, steps) ? undefined : unreachedHost(step, scene))
     if (cause) return `Step ${step.n} failed when the product ${cause}\n${oneLine(step.output, 300)}`
   }
-  return undefined
+  return failedCrossing(steps, scene)
 }
 
 /** Why the room is not measured, if a side dropped a connection that may have been its own. */
@@ -51,16 +56,25 @@ function refusedFixture({ output, input }: Step, { config, hidden, confined }: S
 
 /** Products word a refused connection in any way, so every failure counts that is not plainly about usage. */
 function refusedHost(step: Step, scene: Scene): string | undefined {
-  const refused = USAGE_ERROR.test(step.output) ? [] : [...hostsMissed([step], scene), ...unlistedServices(scene)]
-  const host = refused.join(', ') || unreachable(step, scene, scene.config.product.network)
-  return host && `was refused ${host}. Add it to product.network.`
+  const refused = USAGE_ERROR.test(step.output) ? [] : hostsMissed([step], scene)
+  return refused.length > 0 ? adviceOn(refused) : undefined
 }
 
-/** Services of this machine that the product's settings point to. No proxy sees a refused connection to one. */
-function unlistedServices({ config: { product }, servers, confined }: Scene): string[] {
-  const programs = servers.flatMap(({ settings }) =>
-    'url' in settings || settings.replay ? [] : [settings.args, settings.env],
+function unreachedHost(step: Step, scene: Scene): string | undefined {
+  const { network } = scene.config.product
+  const services = servicesOf(scene)
+  const withheld = USAGE_ERROR.test(step.output) ? [] : withheldAmong(services, network)
+  if (withheld.length > 0) return adviceOn(withheld)
+  const host = unreachable(step, scene, network, services)
+  if (host !== SOME_HOST) return host && adviceOn([host])
+  if (failedCrossing([step], scene)) return undefined
+  return (
+    'could not connect, and did not say where. If it needs a server outside the room, add that to product.network. ' +
+    'If the room was to start the server, give its localhost:PORT in the error or in product.env.'
   )
-  const named = JSON.stringify([product.env, product.cli, programs]).match(/(?:[\w.]+|\[[:\d]+\]):\d+/g) ?? []
-  return confined ? [...new Set(named)].filter((host) => isLocalhost(host) && !lists(product.network, host)) : []
+}
+
+function adviceOn(hosts: string[]): string {
+  const otherwise = ' If the room was to start its own server there, stop the one on this machine instead.'
+  return `was refused ${hosts.join(', ')}. Add it to product.network.${hosts.some(isLocalhost) ? otherwise : ''}`
 }

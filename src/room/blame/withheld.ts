@@ -7,7 +7,8 @@ import { credentialsIn } from '../../base/mask.ts'
 import { NOT_ALLOWED } from '../../mcp/rules.ts'
 import { NOT_RECORDED } from '../../mcp/tape.ts'
 import type { Message, Step, Withheld } from '../../record/schema.ts'
-import { callsProduct, hostsMissed, unreachable, type Scene } from './scene.ts'
+import { callsProduct, hostsMissed, type Scene } from './scene.ts'
+import { unreachable } from './unreached.ts'
 
 type Side = keyof Scene['blocked']
 

@@ -8,7 +8,7 @@ const RELAY = `{ exec 3<>"/dev/tcp/127.0.0.1/$0" || exec 3<>"/dev/tcp/::1/$0"; }
   printf . && { cat <&0 >&3 2>&- & exec cat <&3; }`
 
 /** A connection from outside to a port of the enclosure's loopback, if something listens there. */
-export async function dialInside({ launcher }: Enclosure, port: number): Promise<Duplex | undefined> {
+export async function dialInside({ launcher }: Pick<Enclosure, 'launcher'>, port: number): Promise<Duplex | undefined> {
   const child = launch([launcher, 'bash', '--norc', '-c', RELAY, String(port)], { cwd: '/', env: {} })
   const { stdin, stdout, stderr } = child
   stderr.resume()

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import type { Cleanup } from '../base/cleanup.ts'
 import { LOCALHOST, isLocalhost, localPort, parseHost, spellings } from '../base/loopback.ts'
 import { copyAsset } from './door.ts'
+import { type Dial, tryInsideFirst } from './inward.ts'
 import type { EnclosureSpec } from './seam.ts'
 import { listenAt } from './socket.ts'
 
@@ -18,6 +19,7 @@ interface Setting {
   inside: string
   blocked: Set<string>
   cleanup: Cleanup
+  dial: Dial
   /** Where the proxy answers, on a loopback that is not this machine's. */
   proxyPort?: number
 }
@@ -34,12 +36,12 @@ export function directPorts({ hosts, ports = [] }: Pick<EnclosureSpec, 'hosts' |
 /** A service on this machine is reached at its own port, by any program. Every other host is reached through a proxy. */
 export async function openNetwork(spec: EnclosureSpec, setting: Setting): Promise<Network> {
   const { hosts, env, noteRefusals } = spec
-  const { inside, blocked, cleanup } = setting
+  const { inside } = setting
   const direct = directPorts(spec)
   const routes = new Map(direct.map((port) => [port, port]))
   if (hosts.length === 0 && !noteRefusals) return { routes, variables: {} }
-  const allowed = [...hosts, ...direct.flatMap((port) => spellings(`localhost:${port}`))]
-  const outer = await (hosts.length > 0 ? startProxy(allowed, blocked, cleanup) : refuseAll(blocked, cleanup))
+  const allowed = [...hosts, ...direct.map((port) => `localhost:${port}`)].flatMap(spellings)
+  const outer = await (hosts.length > 0 ? startProxy(allowed, setting) : refuseAll(setting))
   const { proxyPort = outer } = setting
   const proxy = `http://127.0.0.1:${proxyPort}`
   const needsProxy = (host: string): boolean => isLocalhost(host) && !direct.includes(localPort(host) ?? 0)
@@ -80,7 +82,7 @@ export function isListed(hosts: string[], hostname: string, port: number): boole
   })
 }
 
-async function startProxy(hosts: string[], blocked: Set<string>, cleanup: Cleanup): Promise<number> {
+async function startProxy(hosts: string[], { blocked, cleanup, dial }: Setting): Promise<number> {
   const { RequestError, Server } = await import('proxy-chain')
   const proxy = new Server({
     host: '127.0.0.1',
@@ -93,13 +95,14 @@ async function startProxy(hosts: string[], blocked: Set<string>, cleanup: Cleanu
       throw new RequestError(`The sandbox does not allow connections to ${host}.`, 403)
     },
   })
+  tryInsideFirst(proxy.server, dial)
   await proxy.listen()
   cleanup.add('stop the proxy', () => proxy.close(true))
   return proxy.port
 }
 
 /** Stands where the proxy would, which takes far longer to load, when there is nothing to let through. */
-async function refuseAll(blocked: Set<string>, cleanup: Cleanup): Promise<number> {
+async function refuseAll({ blocked, cleanup, dial }: Setting): Promise<number> {
   const note = (url: string): void => void (URL.canParse(url) && blocked.add(new URL(url).host))
   const server = createServer((request, response) => {
     note(request.url ?? '')
@@ -108,6 +111,7 @@ async function refuseAll(blocked: Set<string>, cleanup: Cleanup): Promise<number
     note(`https://${request.url?.replace(/:80$/, '')}`)
     socket.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n')
   })
+  tryInsideFirst(server, dial)
   await once(server.listen(0, '127.0.0.1'), 'listening')
   cleanup.add('stop refusing connections', () => server.close().closeAllConnections())
   return (server.address() as AddressInfo).port

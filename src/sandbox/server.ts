@@ -4,7 +4,9 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import type { Cleanup } from '../base/cleanup.ts'
 import { type Child, launch } from '../base/process.ts'
+import { dialInside } from './dial.ts'
 import { type Door, PERL, copyAsset, encodeLists } from './door.ts'
+import type { Dial } from './inward.ts'
 import { withListings } from './listing.ts'
 import { layOut } from './mounts.ts'
 import { type Resident, listeners, noteDropped } from './neighbours.ts'
@@ -66,11 +68,15 @@ export async function raiseServer(parts: Parts): Promise<void> {
   resident.isUp = true
 }
 
-async function connect({ walls, spec, door: { inside }, resident, cleanup }: Parts): Promise<Network> {
+async function connect({ walls, spec, door, resident, cleanup }: Parts): Promise<Network> {
   if (walls.network === 'open') return { routes: new Map(), variables: {} }
-  const { blocked, proxyPort } = resident
-  if (walls.network === 'filtered') return openNetwork(spec, { inside, blocked, cleanup })
-  const network = await openNetwork(spec, { inside, blocked, cleanup, proxyPort })
+  const { inside } = door
+  const { blocked, proxyPort, ports, neighbour } = resident
+  // What answers at a port that leads outside is no server of the room's.
+  const dial: Dial = async (port) =>
+    [...ports, ...(neighbour?.ports ?? [])].includes(port) ? undefined : dialInside(door, port)
+  if (walls.network === 'filtered') return openNetwork(spec, { inside, blocked, cleanup, dial })
+  const network = await openNetwork(spec, { inside, blocked, cleanup, dial, proxyPort })
   await carryPorts(network, inside, cleanup)
   return network
 }

@@ -7,13 +7,14 @@ import { expect, onTestFinished, test } from 'vitest'
 import { dialInside } from '../../src/sandbox/dial.ts'
 import type { EnclosureSpec, Sandbox } from '../../src/sandbox/seam.ts'
 import { folder } from '../support/folder.ts'
-import { open, serve, until } from './support.ts'
+import { open, serve, until, unusedPort } from './support.ts'
 
 const server = (host: string, port: number) =>
   `exec node -e "http.createServer((_, out) => out.end('inside\\n')).listen(${port}, '${host}', () => console.log('listening'))"`
 const GET = 'for url; do curl -sf $url || echo refused; done'
 const FETCH = `node --input-type=module -e 'for (const url of process.argv.slice(1))
   process.stdout.write(await fetch(url).then(reply => reply.text(), () => "refused\\n"))' "$@"`
+const URLLIB = `for url; do python3 -c 'import sys, urllib.request as r; sys.stdout.buffer.write(r.urlopen(sys.argv[1]).read())' $url; done`
 
 export function sharesLoopback(get: () => Promise<Sandbox>) {
   async function pair(product: Partial<EnclosureSpec> = {}, agent: Partial<EnclosureSpec> = {}) {
@@ -37,6 +38,26 @@ export function sharesLoopback(get: () => Promise<Sandbox>) {
     const far = (await dialInside(first!.enclosure, 8004))!
     far.write('GET / HTTP/1.0\r\n\r\n')
     expect(await text(far)).toContain('inside')
+  })
+
+  test.for(['', 'api.example', 'localhost', 'localhost:80'])(
+    'servers inside answer through the proxy, with the host %j',
+    async (host) => {
+      const [product, agent] = await pair({ hosts: host ? [host] : [] })
+      const [four, six] = [await unusedPort(), await unusedPort()]
+      await Promise.all([product.start(server('127.0.0.1', four)), agent.start(server('::1', six))])
+      const urls = [`http://localhost:${four}`, `http://[::1]:${six}`]
+      for (const client of [GET, FETCH, URLLIB]) expect(await product.sh(client, ...urls)).toBe('inside\ninside\n')
+    },
+  )
+
+  test("a bare localhost reaches this machine's ports where the room has no server", async () => {
+    const [free, theirs, shadowed] = [await serve(), await serve(), await serve()]
+    const [product, agent] = await pair({ hosts: ['localhost'] }, { hosts: [theirs.host] })
+    await agent.start(server('127.0.0.1', shadowed.port))
+    const urls = [free.url, `http://localhost:${theirs.port}`, shadowed.url]
+    for (const client of [GET, FETCH])
+      expect(await product.sh(client, ...urls)).toBe('hello from /\nhello from /\ninside\n')
   })
 
   test('neighbours that start together share one loopback, which no other enclosure reaches', async () => {

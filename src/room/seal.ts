@@ -82,6 +82,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
   const confined = choice.sandbox.backend !== 'none'
   const lent = lendsCli ? await variablesFor(plan) : []
   const toolsOf = (server: string): string[] => tools.flatMap((tool) => (tool.server === server ? tool.name : []))
+  const openedMs = Date.now()
   const scene = (): Scene => ({
     config,
     surface,
@@ -92,6 +93,8 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     confined,
     apart: !!side && beside && !!choice.sandbox.keepsApart,
     blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
+    replaced: { room: confinement?.enclosure.lostFolders() ?? [], product: side?.enclosure.lostFolders() ?? [] },
+    openedMs,
   })
   return {
     workplace: {

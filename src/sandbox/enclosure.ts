@@ -51,6 +51,7 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
     warmUp: async () => void (await startOnce()),
     blockedHosts: () => [...resident.blocked].filter(mayAnswer),
     doubtedPorts: () => [...resident.doubted],
+    lostFolders: () => resident.lostFolders?.() ?? [],
     async close() {
       const closed = Promise.resolve('it has been closed')
       await Promise.all([(started ??= closed), (resident.raised ??= closed)])

@@ -1,6 +1,6 @@
 // Linux drops the cover of a file that is replaced from outside, and cannot cover one that is not there yet.
 // So a folder with something to hide is not mounted itself: the entries that may be seen are, one by one.
-import { type Dirent, opendirSync, readlinkSync } from 'node:fs'
+import { type Dirent, opendirSync, readlinkSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { quietly } from '../base/error.ts'
 import { ancestors, realPath } from '../base/paths.ts'
@@ -10,6 +10,8 @@ import type { Project } from './seam.ts'
 /** Each entry is a mount, and bubblewrap reads the whole table of mounts again for each one. */
 const MOST_ENTRIES = 256
 const MOST_FOLDERS = 64
+/** Test runs make these anew, and no product runs from them. */
+const CACHE = /\/(?:coverage|htmlcov|test-results|__pycache__|\.\w+_cache)$/
 
 /** Lists the project's root and each read-only folder above something hidden, outermost first, as far as is cheap. */
 export function withListings(layout: Layout, { root, isPrivate }: Project): Layout {
@@ -34,6 +36,15 @@ export function withListings(layout: Layout, { root, isPrivate }: Project): Layo
     }
   }
   return merge(layout, shown, { mounts: listed, links: [] })
+}
+
+/** Returns a function that names the folders to read whose mounts no longer lead to what lies at their paths. */
+export function watchMounts({ mounts }: Layout): () => string[] {
+  // A mount holds on to its folder, so no new one can get the same number.
+  const inode = (path: string): number | undefined => quietly(() => statSync(path).ino)
+  const folders = mounts.filter(({ path, access, isFolder }) => access === 'read' && isFolder && !CACHE.test(path))
+  const before = folders.map(({ path }) => [path, inode(path)] as const)
+  return () => before.flatMap(([path, number]) => (inode(path) === number ? [] : path))
 }
 
 /** Nothing if there are more than `most`, and then the rest are not read. */

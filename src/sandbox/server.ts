@@ -7,7 +7,7 @@ import { type Child, launch } from '../base/process.ts'
 import { dialInside } from './dial.ts'
 import { type Door, PERL, copyAsset, encodeLists } from './door.ts'
 import type { Dial } from './inward.ts'
-import { withListings } from './listing.ts'
+import { watchMounts, withListings } from './listing.ts'
 import { layOut } from './mounts.ts'
 import { type Resident, listeners, noteDropped } from './neighbours.ts'
 import { type Network, carryPorts, directPorts, openNetwork } from './network.ts'
@@ -44,8 +44,10 @@ export async function raiseServer(parts: Parts): Promise<void> {
     { path: porch, access: 'write' },
   ])
   const serve = [PERL, copyAsset('serve.pl', door.inside), door.front, door.inside, porch]
+  const listed = spec.project ? withListings(layout, spec.project) : layout
+  resident.lostFolders = watchMounts(listed)
   const confined = await walls.confine(serve, {
-    layout: spec.project ? withListings(layout, spec.project) : layout,
+    layout: listed,
     scratch: door.scratch,
     ports: [...network.routes.values()],
     neighbour: neighbour?.isUp ? neighbour.scratch : undefined,

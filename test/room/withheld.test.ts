@@ -27,6 +27,8 @@ async function scene(more = {}) {
     confined: true,
     apart: false,
     blocked: { room: [], product: [] },
+    replaced: { room: [], product: [] },
+    openedMs: Date.now(),
     ...more,
   }
 }

@@ -19,6 +19,9 @@ export interface Scene {
   apart: boolean
   /** The hosts that each side was refused. */
   blocked: { room: string[]; product: string[] }
+  /** The folders that each side lost when they were replaced from outside. */
+  replaced: { room: string[]; product: string[] }
+  openedMs: number
 }
 
 export const NAMELESS_FAILURE =

@@ -4,6 +4,7 @@ import { oneLine } from '../../base/text.ts'
 import { NOT_ALLOWED } from '../../mcp/rules.ts'
 import { NOT_RECORDED } from '../../mcp/tape.ts'
 import type { Step } from '../../record/schema.ts'
+import { failedOnRebuild } from './rebuilt.ts'
 import { callsProduct, hostsMissed, type Scene } from './scene.ts'
 import { uninstalled } from './uninstalled.ts'
 import { SOME_HOST, failedCrossing, servicesOf, unreachable, withheldAmong, workedLater } from './unreached.ts'
@@ -13,6 +14,8 @@ const USAGE_ERROR =
 
 /** Why the room is not measured, if our own walls or an unready checkout made a call to the product fail. */
 export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
+  const rebuilt = failedOnRebuild(steps, scene)
+  if (rebuilt) return rebuilt
   const wasSent = ({ output }: Step): boolean => !output.includes(NOT_ALLOWED) && !output.includes(NOT_RECORDED)
   for (const step of steps.filter((each) => each.outcome === 'error' && callsProduct(each, scene) && wasSent(each))) {
     const cause =

@@ -22,3 +22,11 @@ test.skipIf(!hasSandbox).for(['show', 'cat'])('a secret made in any folder is hi
   expect(seen).toMatch(/^open/)
   expect(seen).not.toContain('SECRET')
 })
+
+test.skipIf(!hasSandbox)('a secret is hidden in a folder that only has the same name as the output', async () => {
+  const root = folder({ 'packages/reports/.env': 'SECRET', 'packages/reports/a.txt': 'open' })
+  const { room } = await siteFor(root, { product: { cli: { show: ['cat'] } }, output: 'qa/reports' })
+  const seen = await (await room()).sh(`show ${root}/packages/reports/{a.txt,.env}`)
+  expect(seen).toMatch(/^open/)
+  expect(seen).not.toContain('SECRET')
+})

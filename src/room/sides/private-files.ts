@@ -15,6 +15,8 @@ interface Listing {
 /** A file system's clock is coarse, so a folder that changed this lately could change again under the same stamp. */
 const SETTLING_MS = 2000
 
+const PASSED_OVER = new Set(['node_modules', '.git', 'site-packages', '.quality-loop'])
+
 /** By top folder, then by folder. With these, a later search costs a `stat` for each folder, and nothing for a file. */
 const searched = new Map<string, Map<string, Listing>>()
 
@@ -25,18 +27,18 @@ export function isPrivateFile(path: string): boolean {
 
 /** Those that lie anywhere in these folders now. */
 export function privateFilesIn(tops: string[], { output }: Config): string[] {
-  const passedOver = new Set(['node_modules', '.git', 'site-packages', basename(output)])
-  return tops.filter((top) => !top.includes('/node_modules')).flatMap((top) => search(top, passedOver))
+  return tops.filter((top) => !top.includes('/node_modules')).flatMap((top) => search(top, output))
 }
 
-function search(top: string, passedOver: Set<string>): string[] {
+function search(top: string, output: string): string[] {
   const [before, now] = [searched.get(top), new Map<string, Listing>()]
   const queue = [top]
   for (const folder of queue) {
+    if (folder === output) continue
     const listing = quietly(() => list(folder, before?.get(folder)))
     if (!listing) continue
     now.set(folder, listing)
-    for (const name of listing.folders) if (!passedOver.has(name)) queue.push(join(folder, name))
+    for (const name of listing.folders) if (!PASSED_OVER.has(name)) queue.push(join(folder, name))
   }
   searched.set(top, now)
   return [...now.values()].flatMap(({ found }) => found)

@@ -93,6 +93,7 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
     confined,
     apart: !!side && beside && !!choice.sandbox.keepsApart,
     blocked: { room: confinement?.enclosure.blockedHosts() ?? [], product: side?.enclosure.blockedHosts() ?? [] },
+    unanswered: [confinement, side].flatMap((each) => each?.enclosure.unansweredPorts() ?? []),
     replaced: { room: confinement?.enclosure.lostFolders() ?? [], product: side?.enclosure.lostFolders() ?? [] },
     openedMs,
   })

@@ -35,6 +35,7 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
     isUp: false,
     blocked: new Set(),
     doubted: new Set(),
+    unanswered: new Set(),
     raise: () =>
       (resident.raised ??= raiseServer({ walls, spec, door, resident, cleanup, tmp }).then(() => '', messageOf)),
   }
@@ -51,6 +52,7 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
     warmUp: async () => void (await startOnce()),
     blockedHosts: () => [...resident.blocked].filter(mayAnswer),
     doubtedPorts: () => [...resident.doubted],
+    unansweredPorts: () => [...resident.unanswered],
     lostFolders: () => resident.lostFolders?.() ?? [],
     async close() {
       const closed = Promise.resolve('it has been closed')

@@ -14,6 +14,7 @@ export interface Resident {
   blocked: Set<string>
   /** The ports at which a connection was dropped, since there was no telling whose it was. */
   doubted: Set<number>
+  unanswered: Set<number>
   lostFolders?(): string[]
   neighbour?: Resident
   proxyPort: number

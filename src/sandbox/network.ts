@@ -62,10 +62,17 @@ export async function openNetwork(spec: EnclosureSpec, setting: Setting): Promis
 }
 
 /** The outer half of carrying ports into an enclosure with a loopback of its own. serve.pl is the inner half. */
-export async function carryPorts({ routes }: Network, inside: string, cleanup: Cleanup): Promise<void> {
+export async function carryPorts(
+  { routes }: Network,
+  inside: string,
+  cleanup: Cleanup,
+  unanswered: Set<number>,
+): Promise<void> {
   for (const [inner, port] of routes) {
     await listenAt(join(inside, `port-${inner}`), cleanup, (near) => {
       const far = connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true })
+      const note = (): void => void unanswered.add(port)
+      far.once('error', note).once('connect', () => far.off('error', note))
       far.on('error', () => near.destroy())
       near.on('close', () => far.destroySoon())
       near.pipe(far).pipe(near)

@@ -80,6 +80,8 @@ export interface Enclosure {
   blockedHosts(): string[]
   /** Its ports at which a connection was dropped, since there was no telling whether a neighbour made it. */
   doubtedPorts(): number[]
+  /** The listed ports at which a connection was carried out, and found no server. */
+  unansweredPorts(): number[]
   /** The folders that were deleted or replaced from outside since it started. A mount keeps the old one, emptied. */
   lostFolders(): string[]
   /** Resolves once nothing inside is alive. Safe to call twice. */

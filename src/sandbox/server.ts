@@ -79,7 +79,7 @@ async function connect({ walls, spec, door, resident, cleanup }: Parts): Promise
     [...ports, ...(neighbour?.ports ?? [])].includes(port) ? undefined : dialInside(door, port)
   if (walls.network === 'filtered') return openNetwork(spec, { inside, blocked, cleanup, dial })
   const network = await openNetwork(spec, { inside, blocked, cleanup, dial, proxyPort })
-  await carryPorts(network, inside, cleanup)
+  await carryPorts(network, inside, cleanup, resident.unanswered)
   return network
 }
 

@@ -27,8 +27,8 @@ async function roomWith(product = {}, choice?: object) {
   return { ...room, run }
 }
 
-describe.skipIf(!hasSandbox || process.platform !== 'linux')('a call that fails on an unlisted localhost port', () => {
-  test('is measured if nothing listens there outside either', async () => {
+describe.skipIf(!hasSandbox || process.platform !== 'linux')('a call that fails on a localhost port', () => {
+  test('is measured if that is unlisted, and nothing listens there outside either', async () => {
     const port = await unusedPort()
     const { run, trouble, withheld } = await roomWith({ env: { URL: `http://localhost:${port}` } })
     const calls = ['get', 'vague', 'snake', `snake http://[::1]:${port}`, `node -e "fetch('http://localhost:${port}')"`]
@@ -51,6 +51,15 @@ describe.skipIf(!hasSandbox || process.platform !== 'linux')('a call that fails 
     ])
     expect(trouble([await run(`get ${url}`), await run(`${start(port)}; get ${url}`)])).toBeUndefined()
     expect(asked).toEqual([])
+  })
+
+  test('is not measured if that is listed, and its server is down', async () => {
+    const [port, up] = [await unusedPort(), await serve()]
+    const { run, trouble } = await roomWith({ network: [`localhost:${port}`, up.host] })
+    expect(trouble([await run(`get ${up.url} && false`)])).toBeUndefined()
+    expect(trouble([await run(`snake http://localhost:${port}`)])).toMatch(
+      new RegExp(`found no server at localhost:${port}.* take the port out of product.network`),
+    )
   })
 
   test('gets advice for both cases if nothing names the port', async () => {

@@ -27,6 +27,7 @@ async function scene(more = {}) {
     confined: true,
     apart: false,
     blocked: { room: [], product: [] },
+    unanswered: [],
     replaced: { room: [], product: [] },
     openedMs: Date.now(),
     ...more,

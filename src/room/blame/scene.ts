@@ -19,6 +19,8 @@ export interface Scene {
   apart: boolean
   /** The hosts that each side was refused. */
   blocked: { room: string[]; product: string[] }
+  /** The listed ports at which this machine had no server. */
+  unanswered: number[]
   /** The folders that each side lost when they were replaced from outside. */
   replaced: { room: string[]; product: string[] }
   openedMs: number

@@ -64,6 +64,13 @@ function refusedHost(step: Step, scene: Scene): string | undefined {
 }
 
 function unreachedHost(step: Step, scene: Scene): string | undefined {
+  const [down] = USAGE_ERROR.test(step.output) ? [] : scene.unanswered
+  if (down) {
+    return (
+      `found no server at localhost:${down}, which is listed and so leads to this machine. Start it here. ` +
+      'If the room should start its own, take the port out of product.network and room.network.'
+    )
+  }
   const { network } = scene.config.product
   const services = servicesOf(scene)
   const withheld = USAGE_ERROR.test(step.output) ? [] : withheldAmong(services, network)

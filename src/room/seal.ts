@@ -15,7 +15,7 @@ import { lackingOfPlugin, unansweredDialogs } from './blame/lacking.ts'
 import { openProductSide } from './sides/product-side.ts'
 import type { Scene } from './blame/scene.ts'
 import { wantsShell } from '../surface/surface.ts'
-import { droppedConnection, hinderedCall } from './blame/trouble.ts'
+import { droppedConnection, failedSide, hinderedCall } from './blame/trouble.ts'
 import { variablesFor } from './sides/variables.ts'
 import { hooksWithheld, withheldFrom } from './blame/withheld.ts'
 
@@ -32,7 +32,7 @@ export interface Room {
   /** Ends both sides. */
   stop(): Promise<void>
   withheld(steps: Step[], messages?: Message[]): Withheld[]
-  /** Why the room is not measured: a server died, our walls made a product call fail, or a baseline saw a skill. */
+  /** Why the room is not measured: a side or a server died, our walls made a product call fail, or a baseline saw a skill. */
   trouble(steps: Step[]): string | undefined
 }
 
@@ -146,6 +146,8 @@ export async function sealRoom(given: SealPlan): Promise<Room> {
       ...unansweredDialogs(steps, servers),
     ],
     trouble: (steps) =>
+      failedSide('product', side?.enclosure.failure()) ??
+      failedSide('agent', confinement?.enclosure.failure()) ??
       servers.map((server) => server.trouble()).find(Boolean) ??
       droppedConnection([confinement, side].flatMap((each) => each?.enclosure.doubtedPorts() ?? [])) ??
       hinderedCall(steps, scene()) ??

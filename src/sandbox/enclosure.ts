@@ -41,7 +41,13 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
   }
   if (spec.neighbour && walls.joins) moveIn(resident, residents.get(spec.neighbour)!)
   let started: Promise<string> | undefined
-  const startOnce = (): Promise<string> => (started ??= start(resident, door).catch(messageOf))
+  const startOnce = (): Promise<string> =>
+    (started ??= start(resident, door)
+      .catch(messageOf)
+      .then((problem) => {
+        if (problem) resident.failure = `could not start: ${problem}`
+        return problem
+      }))
   await listenAt(join(door.front, 'bell'), cleanup, (caller) => {
     void startOnce().then((problem) => caller.resume().end(problem))
   })
@@ -50,6 +56,7 @@ async function enclose(walls: Walls, spec: EnclosureSpec): Promise<Enclosure> {
     limits: walls.limits,
     lend: async (commands, variables = []) => door.lend(commands, variables),
     warmUp: async () => void (await startOnce()),
+    failure: () => resident.failure,
     blockedHosts: () => [...resident.blocked].filter(mayAnswer),
     doubtedPorts: () => [...resident.doubted],
     unansweredPorts: () => [...resident.unanswered],

@@ -11,6 +11,7 @@ export interface Resident {
   /** Set as its server begins to start. */
   raised?: Promise<string>
   isUp: boolean
+  failure?: string
   blocked: Set<string>
   /** The ports at which a connection was dropped, since there was no telling whose it was. */
   doubted: Set<number>

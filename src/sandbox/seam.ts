@@ -76,6 +76,8 @@ export interface Enclosure {
   lend(commands: Record<string, Command>, variables?: string[]): Promise<Loan>
   /** Starts it now, and not with its first command. That command reports a failure. */
   warmUp(): Promise<void>
+  /** If it could not start or has died, the end of a sentence that says so. */
+  failure(): string | undefined
   /** The hosts that something inside asked for and was refused, and that might have answered. */
   blockedHosts(): string[]
   /** Its ports at which a connection was dropped, since there was no telling whether a neighbour made it. */

@@ -64,6 +64,9 @@ export async function raiseServer(parts: Parts): Promise<void> {
   const lists = [[door.launcherKey], Object.entries(env).flat(), carried.map(String), guarded.map(String)]
   server.stdin.write(encodeLists(...lists))
   await ready(server, walls)
+  void server.exited.then(({ how }) => {
+    if (!server.stdin.writableEnded) resident.failure = `stopped: ${walls.backend} ${how}`
+  })
   if (!neighbour) return
   createInterface(server.stdout).on('line', (line) => noteDropped(line, resident, directPorts({ hosts: spec.hosts })))
   await link(join(porch, 'socket'), join(door.scratch, 'socket'))

@@ -29,6 +29,10 @@ export function hinderedCall(steps: Step[], scene: Scene): string | undefined {
   return failedCrossing(steps, scene)
 }
 
+export function failedSide(side: 'agent' | 'product', failure: string | undefined): string | undefined {
+  return failure && `The sandbox of the room's ${side} side ${failure}`
+}
+
 /** Why the room is not measured, if a side dropped a connection that may have been its own. */
 export function droppedConnection([port]: number[]): string | undefined {
   if (!port) return undefined

@@ -7,7 +7,7 @@ import { excludedByFlag } from './filters.ts'
 import { Host } from './host.ts'
 import { addRelated } from './related.ts'
 import { ScenarioReporter } from './reporter.ts'
-import { handleSignals } from './signals.ts'
+import { handleCancel, handleSignals } from './signals.ts'
 
 const PASS_OR_FAIL = ['default', 'agent', 'minimal']
 const MARKDOWN = '**/*.{md,MD,markdown}'
@@ -39,8 +39,10 @@ export async function attach({ vitest, project }: VitestPluginContext, options: 
   reporters.splice(0, reporters.length, ...kept, reporter)
 
   const releaseSignals = handleSignals(vitest, host)
+  const releaseCancel = handleCancel(vitest, host)
   vitest.onClose(async () => {
     watch?.close()
+    releaseCancel()
     await host.close()
     releaseSignals()
   })

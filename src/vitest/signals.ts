@@ -18,3 +18,15 @@ export function handleSignals(vitest: Vitest, host: Host): () => void {
     await vitest.exit(true)
   })
 }
+
+/**
+ * In a watch, Ctrl-C is a key, and Vitest cancels only the test that its worker has reached. This stops every room.
+ * `onCancel` will not do: Vitest drops its listeners just after a run starts.
+ */
+export function handleCancel(vitest: Vitest, host: Host): () => void {
+  const cancel = vitest.cancelCurrentRun.bind(vitest)
+  vitest.cancelCurrentRun = async (reason) => {
+    await Promise.all([host.stop('The run was interrupted.'), cancel(reason)])
+  }
+  return () => void (vitest.cancelCurrentRun = cancel)
+}

@@ -177,3 +177,18 @@ export default { test: { projects: [qualityLoop({ product: { skills: ['skill'] }
   press('y')
   expect(await until()).toContain('2 of 2 rooms measured')
 })
+
+test.for([
+  ['Ctrl-C', '\x03'],
+  ['q', 'q'],
+])('%s stops every room at once, though Vitest is waiting on one that is still in line', async ([, key]) => {
+  // Vitest takes the largest file first, and rooms start in the order of their names.
+  const files = { 'scenarios/a.md': scenario('Task.'), 'scenarios/b.md': scenario('A much longer task.') }
+  const made = project(files, { operator: false, concurrency: 1 })
+  const model = await made.serve(() => ({ hang: true }))
+  const { until, press } = watch(made, '--watch')
+  await expect.poll(() => model.requests.length, { timeout: 60_000 }).toBeGreaterThan(0)
+  press(key!)
+  await until(/0 of 2 rooms measured/)
+  expect(made.findings().rooms.map(({ reason }) => reason)).toEqual(Array(2).fill('The run was interrupted.'))
+})

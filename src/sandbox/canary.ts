@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { guard } from '../base/guard.ts'
 import { runCommand } from '../base/process.ts'
 import { temporaryFolder } from '../base/temporary.ts'
 import { oneLine } from '../base/text.ts'
@@ -11,6 +12,7 @@ const LAUNCHER_SAYS = 'The sandbox could not run the command: '
 /** Throws unless a command inside can read a file that it was given, and neither one that is hidden nor one outside. */
 export async function prove(sandbox: Sandbox): Promise<void> {
   const root = temporaryFolder('canary-')
+  const release = guard({ folder: root })
   try {
     const [control, canary] = [randomUUID(), randomUUID()]
     const [given, scratch] = [join(root, 'given'), join(root, 'scratch')]
@@ -40,5 +42,6 @@ export async function prove(sandbox: Sandbox): Promise<void> {
       throw new Error(oneLine(output.replace(LAUNCHER_SAYS, ''), 400) || `a command inside it ${how}`)
   } finally {
     await rm(root, { recursive: true, force: true })
+    release()
   }
 }

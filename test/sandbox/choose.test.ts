@@ -1,9 +1,12 @@
+import { chmodSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { afterEach, expect, test, vi } from 'vitest'
 import { bubblewrapRemedy } from '../../src/sandbox/bubblewrap.ts'
 import { prove } from '../../src/sandbox/canary.ts'
 import { chooseSandbox } from '../../src/sandbox/choose.ts'
 import { folder } from '../support/folder.ts'
 import { hasSandbox } from '../support/machine.ts'
+import { project, scenario } from '../support/project.ts'
 import { limits, named } from './support.ts'
 
 const onLinux = test.skipIf(process.platform !== 'linux')
@@ -45,4 +48,17 @@ test('the remedy names the switch that is off', () => {
 
 test('a backend that lets the canary be read is refused', async () => {
   await expect(prove(await named('none')())).rejects.toThrow('read a file that it must not see')
+})
+
+onLinux('a run that is killed while the sandbox proves itself leaves no folder', async () => {
+  const made = project({ 'scenarios/a.md': scenario('Task.') })
+  const [TMPDIR, bin] = [folder(), folder({ bwrap: '#!/bin/sh\n[ $# = 1 ] || exec /bin/sleep 30\n' })]
+  chmodSync(join(bin, 'bwrap'), 0o755)
+  const canaries = () => readdirSync(TMPDIR).filter((name) => name.startsWith('canary-'))
+  const run = made.vitest([], { TMPDIR, PATH: `${bin}:${made.env.PATH}` })
+  await expect
+    .poll(() => canaries().flatMap((name) => readdirSync(join(TMPDIR, name))), { timeout: 60_000 })
+    .toContain('outside')
+  run.kill('SIGKILL')
+  await expect.poll(canaries, { timeout: 15_000 }).toEqual([])
 })

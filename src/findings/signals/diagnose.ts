@@ -8,11 +8,14 @@ import { excerpt, idOf, wholeWord, type Reading, type Signal } from './signal.ts
 type Cause = Pick<Signal, 'id' | 'kind' | 'title' | 'where'> & Partial<Signal>
 
 const LOOKUP = /(?:^|[ _-])(?:show|get|list|ls|status|find|info|describe|exists|search|view|inspect)(?:$|[ _-])/
+/** What the MCP SDKs put before a tool's own complaint. */
+const SDK_PREAMBLE =
+  /^(?:(?:MCP error -?\d+|Input validation error|(?:Invalid arguments for|Error executing) tool [\w.-]+): )+/
 
 /** Undefined when the failure is only an answer: one that the room asked for, or that the surface says to expect. */
 export function diagnose(episode: Episode, reading: Reading): Cause | undefined {
   const { call, complaint } = episode
-  const said = oneLine(excerpt(call.step.output, complaint.pattern), 80)
+  const said = gistOf(excerpt(call.step.output, complaint.pattern), reading)
   switch (complaint.about) {
     case 'machine':
       return {
@@ -40,6 +43,12 @@ export function diagnose(episode: Episode, reading: Reading): Cause | undefined 
     default:
       return unknownWord(episode, reading)
   }
+}
+
+/** A title has little space, and must read the same in every room. */
+function gistOf(line: string, { record: { given } }: Reading): string {
+  const local = line.replaceAll(`${given.work}/`, '').replaceAll(`${given.home}/`, '~/')
+  return oneLine(local.replace(SDK_PREAMBLE, ''), 80)
 }
 
 function unknownWord({ call, complaint: { about, word }, recovery }: Episode, reading: Reading): Cause {

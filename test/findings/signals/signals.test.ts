@@ -10,6 +10,14 @@ const after = (...steps: StepSketch[]) => signals({ steps: [opens(), ...steps] }
 const ids = async (found: ReturnType<typeof signals>) => (await found).map(({ id }) => id)
 
 describe('failed calls', () => {
+  test.each([
+    ["ENOENT: cannot open '/room/work/notes/a.txt'", "ENOENT: cannot open 'notes/a.txt'"],
+    ['Error executing tool send: the tray is jammed', 'the tray is jammed'],
+    ['MCP error -32602: Input validation error: Invalid arguments for tool send: too many cards', 'too many cards'],
+  ])("a title gives the complaint without the room's folder or an SDK's preamble: %s", async (output, gist) => {
+    expect(await after(mcp('send', {}, output, 'error'))).toMatchObject([{ title: `\`send\` failed: ${gist}` }])
+  })
+
   test('asking for a thing before making it is no fault', async () => {
     const shell = [ran('greet show dana', 'no card dana', 1), ran('greet add dana'), ran('greet show dana')]
     const dana = { name: 'Dana' }

@@ -3,7 +3,7 @@ import { agentName } from '../agent/registry.ts'
 import { dollars } from '../base/text.ts'
 import type { Config } from '../config/resolve.ts'
 import { describeSaved } from '../onboard/draft.ts'
-import { addSkill, installedAgent, setUpProject, type AgentName } from '../onboard/init/set-up.ts'
+import { addSkill, hasSkill, installedAgent, setUpProject, type AgentName } from '../onboard/init/set-up.ts'
 import { plain } from '../report/plain.ts'
 import { printJson } from './json.ts'
 
@@ -28,8 +28,9 @@ export async function init(flags: InitFlags, loadConfig: () => Promise<Config>):
   done.forEach((line) => say(line))
 
   const offer = 'teaches your coding agent to run quality-loop and turn its findings into issues'
-  if (flags.skill ?? (asks && (await confirm(`Add a skill that ${offer}?`)))) did(await addSkill(root, agent))
-  else if (flags.skill === undefined && !asks) todo.push(`For a skill that ${offer}: npx quality-loop init --skill`)
+  const offers = flags.skill === undefined && !hasSkill(root, agent)
+  if (flags.skill || (offers && asks && (await confirm(`Add a skill that ${offer}?`)))) did(await addSkill(root, agent))
+  else if (offers && !asks) todo.push(`For a skill that ${offer}: npx quality-loop init --skill`)
 
   if (flags.suggest) {
     // What is left to do comes first, since the config may not load without it.

@@ -33,6 +33,7 @@ test('a lone skill needs no edit from init to its first run, and a second init c
   const again = JSON.parse((await made.cli(['init', '--skill', '--json'])).stdout)
   expect(again.done).toEqual([expect.stringMatching(/^Kept vitest/), expect.stringMatching(/^Kept .claude/)])
   expect([...Object.keys(own), 'vitest.config.mjs'].map(made.read)).toEqual(['mine', 'mine', before])
+  expect((await made.cli(['init'])).stdout).not.toContain('init --skill')
 })
 
 const UNIT = "import { answer } from 'answer'\ntest('unit', () => expect(answer).toBe(42))\n"

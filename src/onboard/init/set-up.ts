@@ -76,9 +76,17 @@ export async function installedAgent(root: string): Promise<AgentName> {
 
 /** Copies our own skill to where the user's coding agent looks for a project's skills. */
 export async function addSkill(root: string, agent: AgentName): Promise<string> {
-  const file = `${agent === 'claude' ? '.claude' : '.agents'}/skills/${OWN_SKILL}/SKILL.md`
+  const file = skillFile(agent)
   const isNew = await createFile(join(root, file), await readText(packageFile(`assets/skill/${OWN_SKILL}/SKILL.md`)))
   return isNew ? `Wrote ${file}` : `Kept ${file}, which was there`
+}
+
+export function hasSkill(root: string, agent: AgentName): boolean {
+  return existsSync(join(root, skillFile(agent)))
+}
+
+function skillFile(agent: AgentName): string {
+  return `${agent === 'claude' ? '.claude' : '.agents'}/skills/${OWN_SKILL}/SKILL.md`
 }
 
 /** A `scenarios` folder that holds something else is the product's, and would be hidden from it. */

@@ -97,7 +97,9 @@ export class Origin {
     const url = new URL(request.url ?? '/', `http://${this.host}`)
     if (url.host !== this.host) {
       const far = await this.#reach(url.host)
-      return far ? forward(request, response, url, far) : send(403, `${url.host} cannot be reached from here.`)
+      if (far) return forward(request, response, url, far)
+      // Any status would pass for the answer of a dev server that is not up.
+      return localPort(url.host) ? void response.destroy() : send(403, `${url.host} cannot be reached from here.`)
     }
     if (url.pathname.startsWith(WATCH_PATH)) return send(200, await this.watch.release(url.pathname), 'text/javascript')
     if (url.pathname === '/favicon.ico') return send(204, '')

@@ -25,7 +25,7 @@ require('http').createServer((request, response) => {
 const LOOK = `import { chromium } from 'playwright-core'
 const browser = await chromium.connectOverCDP(process.env.CDP)
 const page = await browser.contexts()[0].newPage()
-const answer = await page.goto(process.argv[2])
+const answer = await page.goto(process.argv[2]).catch(() => (console.log('down'), process.exit()))
 console.log(answer.status(), await page.title())
 if (answer.ok()) console.log(await page.evaluate(async () => [
   await fetch('/odd').then(({ ok }) => ok, () => false),
@@ -70,7 +70,11 @@ test.skipIf(!hasSandbox || !hasBrowser)(
     const start = { shell: 'node server.cjs >log 2>&1 & until [ -e up ]; do sleep 0.1; done' }
     const { rooms } = await made.measure(turns(look, start, look, { shell: `look http://${host}/` }))
     const { steps, withheld } = made.record(rooms[0])
-    expect(steps.map(({ output }) => output.trim()).toSpliced(1, 1)).toEqual(['403', '200 Mine\nfalse,50000,hi', '403'])
+    expect(steps.map(({ output }) => output.trim()).toSpliced(1, 1)).toEqual([
+      'down',
+      '200 Mine\nfalse,50000,hi',
+      'down',
+    ])
     expect([rooms[0].status, visits, withheld.map(({ name }) => name)]).toEqual(['measured', 0, [host]])
   },
 )

@@ -113,10 +113,11 @@ describe.skipIf(!hasBrowser)('a page in the browser', () => {
     await expect(page.goto(`file://${outside}`)).rejects.toThrow('opens only http')
 
     // A context of the product's own making is held to the same hosts.
-    for (const visitor of [page, await browser.newPage()]) {
+    for (const visitor of [page, await (await browser.newContext()).newPage()]) {
       expect((await visitor.goto(`http://${allowed.host}/`))?.status()).toBe(200)
-      expect((await visitor.goto(`http://${undeclared.host}/`))?.status()).toBe(403)
-      expect((await visitor.goto(theirs.stage.values['screen:form']!))?.status()).toBe(403)
+      for (const url of [`http://${undeclared.host}/`, theirs.stage.values['screen:form']!]) {
+        await expect((await visitor.context().newPage()).goto(url)).rejects.toThrow('ERR_EMPTY_RESPONSE')
+      }
     }
     expect(undeclared.asked).toEqual([])
     expect(await lines(theirs.stage)).toEqual([])

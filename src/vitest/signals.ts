@@ -5,10 +5,7 @@ import type { Host } from './host.ts'
 
 /** Vitest answers a signal by exiting a millisecond later. This takes its place, and lets the rooms stop first. */
 export function handleSignals(vitest: Vitest, host: Host): () => void {
-  for (const signal of INTERRUPTS) {
-    for (const listener of process.listeners(signal)) if (listener.name === 'onExit') process.off(signal, listener)
-  }
-  return onInterrupt(async ({ reason, exitCode }) => {
+  const release = onInterrupt(async ({ reason, exitCode }) => {
     await host.stop(reason)
     // A run that was holding its worker back goes on by now, and so can be cancelled.
     await setImmediate()
@@ -17,6 +14,11 @@ export function handleSignals(vitest: Vitest, host: Host): () => void {
     process.exitCode = exitCode
     await vitest.exit(true)
   })
+  // Only now: Node forgets a signal that is waiting to be heard when its last listener goes.
+  for (const signal of INTERRUPTS) {
+    for (const listener of process.listeners(signal)) if (listener.name === 'onExit') process.off(signal, listener)
+  }
+  return release
 }
 
 /**

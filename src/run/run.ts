@@ -20,7 +20,7 @@ import { leftOutNote } from './left-out.ts'
 import type { Progress } from './lifecycle.ts'
 import { bookExactly, bookRooms, bookRound, type Booking } from './plan.ts'
 import { settleRoom } from './settle.ts'
-import { markRunning } from './status.ts'
+import { markCancelled, markRunning } from './status.ts'
 import { takeSurvey, type Survey } from './survey.ts'
 import { Throttle } from './throttle.ts'
 import { openVenue, type Venue } from './venue.ts'
@@ -68,6 +68,8 @@ export class Run {
   readonly #stop = new AbortController()
   readonly #jobs = new Map<string, { stop: AbortController; rooms: Promise<RoomResult[]> }>()
   #built?: Hashes
+  #scenariosGoing = 0
+  #wasCutShort = false
 
   constructor(config: Config, options: RunOptions) {
     this.config = config
@@ -99,6 +101,8 @@ export class Run {
     const stop = new AbortController()
     const rooms = measure(scenario, AbortSignal.any([this.#stop.signal, stop.signal]))
     this.#jobs.set(scenario.name, { stop, rooms })
+    this.#scenariosGoing++
+    rooms.finally(() => this.#scenariosGoing--).catch(() => {})
     return rooms
   }
 
@@ -106,6 +110,7 @@ export class Run {
   async cancel(reason: string, scenario?: string): Promise<void> {
     const error = new QualityLoopError('cancelled', reason)
     if (scenario === undefined) {
+      this.#wasCutShort ||= this.#scenariosGoing > 0
       this.#stop.abort(error)
       await Promise.allSettled(this.#allRooms())
     } else {
@@ -130,6 +135,7 @@ export class Run {
   async #readProduct(): Promise<Surface> {
     const cancel = (): Promise<void> => this.cancel('The run was cancelled by `quality-loop status --cancel`.')
     this.#cleanup.add('mark the run as ended', await markRunning(this.dir, cancel))
+    this.#cleanup.add('mark the run as cancelled', () => this.#wasCutShort && markCancelled(this.dir))
     this.notes.push(...(await restoreAll()))
     checkSecrets(this.config)
     if (this.config.product.build && this.options.build !== false) await this.#build()

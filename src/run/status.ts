@@ -51,9 +51,14 @@ export function onCancelRequest(dir: string, cancel: () => unknown): () => void 
   return () => clearInterval(timer)
 }
 
+/** Leaves the mark that asks a run to stop, and afterwards shows that it was stopped. */
+export function markCancelled(dir: string): void {
+  writeFileSync(join(dir, CANCEL), '')
+}
+
 /** Asks the run that holds the lock on `dir` to stop, and waits until it has. */
 export async function requestCancel(dir: string, signal: AbortSignal): Promise<void> {
-  writeFileSync(join(dir, CANCEL), '')
+  markCancelled(dir)
   const release = await hold([realPath(dir)], signal)
   await release()
 }

@@ -3,6 +3,16 @@ import { turns } from '../../src/scripted/index.ts'
 import { hasSandbox } from '../support/machine.ts'
 import { project, scenario } from '../support/project.ts'
 
+test.for(['run', 'vitest'])('shows a run that Ctrl-C stopped as cancelled: %s', async (way) => {
+  const made = project({ 'scenarios/a.md': scenario('Go.') }, { operator: false })
+  const model = await made.serve(() => ({ hang: true }))
+  const running = way === 'run' ? made.cli(['run']) : made.vitest()
+  await vi.waitUntil(() => model.requests.length > 0, { timeout: 120_000 })
+  running.kill('SIGINT')
+  await running
+  expect(JSON.parse((await made.cli(['status', '--json'])).stdout).runs).toMatchObject([{ state: 'cancelled' }])
+})
+
 test('shows a run as running, then as cancelled, interrupted or finished', async () => {
   const made = project({ 'scenarios/a.md': scenario('Go.') }, { operator: false })
   let hangs = true

@@ -127,7 +127,7 @@ describe.skipIf(!hasSandbox)("the user's settings", () => {
     const [dir, other] = [repo(), repo({ 'other.txt': '' })]
     const set = { GIT_DIR: `${other}/.git`, GIT_WORK_TREE: other, GIT_INDEX_FILE: `${other}/.git/index` }
     for (const [name, value] of Object.entries({ ...set, LANGUAGE: 'de', LC_ALL: 'C.UTF-8' })) vi.stubEnv(name, value)
-    await expect(runFix(folder(SUM))).rejects.toThrow('holds files that are in no commit')
+    await expect(runFix(folder(SUM))).rejects.toThrow('holds files that are in no commit. Run `git init`')
     await expectFixed(dir)
     expect(git(other, 'branch', '--list', 'quality-loop/*')).toBe('')
   })

@@ -50,7 +50,7 @@ export async function refuseUncommitted(
   if ((await readdir(cwd)).every((name) => own.includes(join(cwd, name)))) return
   throw new QualityLoopError(
     'no-commit',
-    `${cwd} holds files that are in no commit. Commit them first, or start in an empty folder with --seed ${cwd}.`,
+    `${cwd} holds files that are in no commit. ${origin ? 'Commit' : 'Run `git init` and commit'} them first, or start in an empty folder with --seed ${cwd}.`,
   )
 }
 

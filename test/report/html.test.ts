@@ -85,6 +85,20 @@ describe.skipIf(!hasBrowser)('report.html', () => {
     await expect.poll(titles).toEqual(['The skill names a flag the CLI lacks'])
   })
 
+  test('tells an unclear criterion from an unmet one in the list of rooms', async () => {
+    const { run, config } = project(folder())
+    const criteria = ['unmet', 'unclear'].map((result, n) => ({
+      ref: `must-${n + 1}`,
+      text: 'A',
+      result,
+      evidence: [],
+    }))
+    await writeReports(config, await run([room({ criteria })]))
+    const page = await open(config.output)
+    await page.getByRole('link', { name: 'Rooms' }).click()
+    expect(await page.locator('tbody tr').innerText()).toContain('0 of 2, 1 unclear')
+  })
+
   test('shows criteria and plots, follows the theme, and fits a phone', async () => {
     const page = await open(await sample(), { viewport: { width: 360, height: 700 }, colorScheme: 'dark' })
     const visit = async (link: string, sign: string) => {

@@ -69,8 +69,7 @@ export function RoomsPage(): VNode {
           <a href={href({ room: room.dir })}>{roomName(room)}</a>,
           agentName(room),
           [<Badge word={room.status} />, room.stale && <Badge word="stale" />, room.reused && <Badge word="reused" />],
-          room.status === 'measured' &&
-            `${room.criteria.filter((verdict) => standingOf(verdict) === 'met').length} of ${room.criteria.length}`,
+          room.status === 'measured' && criteriaMet(room),
           room.findings.length || '',
           room.reaches.length || '',
           `${(room.durationMs / 1000).toFixed(1)} s`,
@@ -79,6 +78,11 @@ export function RoomsPage(): VNode {
       />
     </Section>
   )
+}
+
+function criteriaMet({ criteria }: Findings['rooms'][number]): string {
+  const [met, unclear] = ['met', 'unclear'].map((word) => criteria.filter((one) => standingOf(one) === word).length)
+  return `${met} of ${criteria.length}${unclear ? `, ${unclear} unclear` : ''}`
 }
 
 function Cell({ score, criterion }: { score: Scored; criterion?: Scored['criteria'][number] }): VNode | null {

@@ -10,6 +10,8 @@ import { pluginEval } from './peers/plugin-eval.ts'
 import { promptfoo } from './peers/promptfoo.ts'
 import * as work from './workload.ts'
 
+type Entrant = work.Contender & { label: string }
+
 const OURS = 'quality-loop'
 const PEERS: Record<string, (place: Place) => Peer | Promise<Peer>> = {
   ours,
@@ -20,7 +22,7 @@ const PEERS: Record<string, (place: Place) => Peer | Promise<Peer>> = {
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { keep: { type: 'string' }, node: { type: 'string' }, runs: { type: 'string', default: '3' } },
+  options: { keep: { type: 'string' }, node: { type: 'string' }, runs: { type: 'string', default: '5' } },
 })
 const names = positionals.length > 0 ? positionals : Object.keys(PEERS)
 if (!names.every((name) => name in PEERS)) throw new Error(`The tools are: ${Object.keys(PEERS).join(', ')}.`)
@@ -32,13 +34,24 @@ for (const name of names) peers.push(await PEERS[name]!(place))
 
 console.log(`${SCENARIOS} scenarios of 4 turns and a review, on the scripted model at ${work.LATENCY_MS} ms a call.`)
 console.log(`Medians of ${runs}, but a peer's defaults, which mostly wait, run once. Calls and KB are per scenario.\n`)
-row('', 'seconds', 'x limit', 'calls', 'KB')
-const limit = await measureLimit()
+const room = await startScriptedModel({ script: work.roomScript(), latency: work.LATENCY_MS })
+const entrants: Entrant[] = []
 for (const { name, script, setUps } of peers) {
   for (const [setUp, ready] of Object.entries(setUps)) {
     const onlyWaits = setUp === 'defaults' && name !== OURS
-    await measure(`${name}, ${setUp}`, script, onlyWaits ? 1 : runs, ready)
+    entrants.push(await enter(`${name}, ${setUp}`, script, onlyWaits ? 1 : runs, ready))
   }
+}
+const contenders = [{ model: room, runs, ready: () => work.bareAgents(SCENARIOS, environment(room)) }, ...entrants]
+const [bare, ...timings] = await work.timeInTurn(contenders)
+await Promise.all(contenders.map(({ model }) => model.close()))
+
+const limit = bare!.seconds + work.LATENCY_MS / 1000
+const each = (amount: number): string => (amount / SCENARIOS).toFixed(0)
+row('', 'seconds', 'x limit', 'calls', 'KB')
+row('The limit: the bare agents at once, plus one call', limit.toFixed(2), '1.00', each(bare!.calls + SCENARIOS))
+for (const [index, { seconds, calls, kilobytes }] of timings.entries()) {
+  row(entrants[index]!.label, seconds.toFixed(2), (seconds / limit).toFixed(2), each(calls), each(kilobytes))
 }
 
 function ours(): Peer {
@@ -51,21 +64,12 @@ function ours(): Peer {
   return { name: OURS, script: work.script(), setUps: { defaults: job, 'without subagents, as promptfoo': lean } }
 }
 
-async function measureLimit(): Promise<number> {
-  const model = await startScriptedModel({ script: work.roomScript(), latency: work.LATENCY_MS })
-  const bare = await work.time(model, runs, () => work.bareAgents(SCENARIOS, environment(model)))
-  await model.close()
-  const seconds = bare.seconds + work.LATENCY_MS / 1000
-  row('The limit: the bare agents at once, plus one call', seconds.toFixed(2), '1.00', `${bare.calls / SCENARIOS + 1}`)
-  return seconds
-}
-
-async function measure(label: string, script: Script, times: number, ready: () => Job): Promise<void> {
+async function enter(label: string, script: Script, runs: number, makeJob: () => Job): Promise<Entrant> {
   const model = await startScriptedModel({ script, latency: work.LATENCY_MS })
   // One home for all its runs, as a user has.
   const env = environment(model)
-  const { seconds, calls, kilobytes } = await work.time(model, times, () => {
-    const job = ready()
+  const ready = (): (() => Promise<void>) => {
+    const job = makeJob()
     return async () => {
       await work.command(job.words, job.cwd, { ...env, ...job.env })
       const done = { finished: model.requests.filter(endsRoom).length, judged: job.judged() }
@@ -73,10 +77,8 @@ async function measure(label: string, script: Script, times: number, ready: () =
         throw new Error(`${label} did not do the work: ${JSON.stringify(done)} of ${SCENARIOS} scenarios.`)
       }
     }
-  })
-  await model.close()
-  const each = (amount: number): string => (amount / SCENARIOS).toFixed(0)
-  row(label, seconds.toFixed(2), (seconds / limit).toFixed(2), each(calls), each(kilobytes))
+  }
+  return { label, model, runs, ready }
 }
 
 /** The fourth request of a room that got its task, the skill and the style, and whose every call succeeded. */

@@ -14,7 +14,7 @@ import {
   numbers,
   ourProject,
   promptOf,
-  time,
+  timeOnce,
   VITEST,
   type Source,
 } from './workload.ts'
@@ -123,7 +123,7 @@ async function longRooms(): Promise<void> {
     })
   }
   for (const turns of sizes) {
-    const { seconds } = await time(model, 1, () => bareAgents(1, env, { prompt: () => prompt(turns) }))
+    const { seconds } = await timeOnce({ model, ready: () => bareAgents(1, env, { prompt: () => prompt(turns) }) })
     row(`  ${turns} turns, bare claude`, seconds.toFixed(2))
   }
 }

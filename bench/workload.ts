@@ -140,16 +140,28 @@ export interface Timing {
   kilobytes: number
 }
 
-/** The median of `runs` runs, with what one of them sent to the model. `ready` is not timed. */
-export async function time(model: ScriptedModel, runs: number, ready: () => () => Promise<unknown>): Promise<Timing> {
-  const seconds: number[] = []
-  for (const _ of numbers(runs)) {
-    const work = ready()
-    model.requests.length = 0
-    const start = performance.now()
-    await work()
-    seconds.push((performance.now() - start) / 1000)
+export interface Contender {
+  model: ScriptedModel
+  runs: number
+  /** Readies one run, and is not timed. */
+  ready(): () => Promise<unknown>
+}
+
+/** Each one's median run. They take turns, so that a slow spell slows them all. */
+export async function timeInTurn(contenders: Contender[]): Promise<Timing[]> {
+  const timings = contenders.map((): Timing[] => [])
+  for (const round of numbers(Math.max(...contenders.map(({ runs }) => runs)))) {
+    for (const [index, each] of contenders.entries()) if (round <= each.runs) timings[index]!.push(await timeOnce(each))
   }
+  return timings.map((all) => all.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(all.length / 2)]!)
+}
+
+export async function timeOnce({ model, ready }: Omit<Contender, 'runs'>): Promise<Timing> {
+  const work = ready()
+  model.requests.length = 0
+  const start = performance.now()
+  await work()
+  const seconds = (performance.now() - start) / 1000
   const kilobytes = model.requests.reduce((sum, { raw }) => sum + Buffer.byteLength(raw), 0) / 1000
-  return { seconds: seconds.toSorted((a, b) => a - b)[Math.floor(runs / 2)]!, calls: model.requests.length, kilobytes }
+  return { seconds, calls: model.requests.length, kilobytes }
 }

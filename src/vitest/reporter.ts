@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import type { SerializedError } from 'vitest'
 import type { Reporter, TestModule, TestProject, TestRunEndReason, TestSpecification, Vitest } from 'vitest/node'
+import { onFreeCore } from '../base/cores.ts'
 import { messageOf } from '../base/error.ts'
 import type { FinishedRun } from '../history/conclude.ts'
 import { displayOf, LiveView } from '../report/live.ts'
@@ -80,6 +81,8 @@ export class ScenarioReporter implements Reporter {
     // Nothing waits on that worker, so it leaves the cores to the agents while they start.
     if (host.run && !this.#watch && ours.length === specifications.length) {
       await Promise.race([underWay, setTimeout(HEAD_START_MS, undefined, { ref: false })])
+      // The first room can be under way while the last still waits to start.
+      await onFreeCore(async () => {})
     }
   }
 

@@ -1,8 +1,7 @@
-import { availableParallelism } from 'node:os'
 import { afterEach, expect, test, vi } from 'vitest'
 import { startInTurn } from '../../src/agent/start-in-turn.ts'
+import { STARTS_AT_ONCE as cores } from '../../src/base/cores.ts'
 
-const cores = availableParallelism()
 const place = { cwd: '/', env: { PATH: '/usr/bin:/bin' } }
 const children = []
 const start = (script: string) => startInTurn(['sh', '-c', script], place, (child) => children.push(child))
